@@ -1,0 +1,26 @@
+# One non-recursive makefile. Each folder lists its own files in a local.mk.
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -I$(srcdir)/include $(CUDA_CPPFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR) -fvisibility=hidden -pthread
+
+bin_PROGRAMS =
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+noinst_PROGRAMS =
+check_LTLIBRARIES =
+check_PROGRAMS =
+TESTS =
+EXTRA_DIST = README.md docs
+CLEANFILES =
+
+include src/base/local.mk
+include src/stats/local.mk
+include src/pool/local.mk
+include src/hook/local.mk
+include examples/local.mk
+include tests/unit/local.mk
+include tests/sim/local.mk
+include tests/preload/local.mk
+include tests/gpu/local.mk
+include tests/bench/local.mk

@@ -1,0 +1,52 @@
+/* What the pool tells about itself: filled in by the pool, shown by reports. */
+#ifndef GPUSHIM_BASE_FIGURES_H
+#define GPUSHIM_BASE_FIGURES_H
+
+#include <stdint.h>
+
+/* Where a hit's memory came from: enumerator, JSON key, words for people. */
+#define REUSE_KINDS(X)                                                   \
+    X(REUSE_SAME_STREAM, "same_stream", "same stream")                   \
+    X(REUSE_AFTER_WAIT, "after_event_or_sync", "after an event or sync") \
+    X(REUSE_CACHED_BLOCK, "cached_block", "cached block")
+
+/* Why an allocation or a free went to the driver as it was. */
+#define FORWARD_REASONS(X)                                                      \
+    X(FORWARD_POOL_OFF, "pool_off", "pool off")                                 \
+    X(FORWARD_CAPTURE, "capture", "open capture")                               \
+    X(FORWARD_FAULT, "sticky_error", "sticky error")                            \
+    X(FORWARD_EMPTY, "zero_or_null", "size 0 or null")                          \
+    X(FORWARD_FOREIGN, "foreign_pointer", "foreign pointer")                    \
+    X(FORWARD_SPECIAL_POOL, "special_pool", "special pool")                     \
+    X(FORWARD_NO_GROWTH, "growth_failed", "pool could not grow")                \
+    X(FORWARD_EXPORTED, "exported", "exported block")                           \
+    X(FORWARD_OTHER_FAMILY, "other_family", "async free of a cudaMalloc block") \
+    X(FORWARD_CONTEXT, "no_context", "no usable context")                       \
+    X(FORWARD_SHARED, "shared_memory", "peer access or green context")          \
+    X(FORWARD_LIMIT, "over_limit", "over the idle limit")
+
+#define FIGURES_ENUMERATOR(id, key, words) id,
+enum reuse_kind {
+    REUSE_KINDS(FIGURES_ENUMERATOR) REUSE_KIND_COUNT
+};
+enum forward_reason {
+    FORWARD_REASONS(FIGURES_ENUMERATOR) FORWARD_REASON_COUNT
+};
+
+struct pool_figures {
+    uint64_t requests;           /* allocation calls, however they ended */
+    uint64_t hits;               /* requests served with no allocation by the driver */
+    uint64_t failures;           /* requests that returned an error */
+    uint64_t frees;              /* free calls, however they ended */
+    uint64_t driver_allocations; /* made by the driver: growth and forwarded requests */
+    uint64_t driver_frees;       /* made by the driver: releases and forwarded frees */
+    uint64_t retries;            /* calls repeated after idle memory was given up */
+    uint64_t live_bytes;         /* held by the program, as requested; pooled memory only */
+    uint64_t reserved_bytes;     /* held by the pool, live or not */
+    uint64_t peak_live_bytes;
+    uint64_t peak_reserved_bytes;
+    uint64_t reuse[REUSE_KIND_COUNT]; /* adds up to hits */
+    uint64_t forwarded[FORWARD_REASON_COUNT];
+};
+
+#endif
