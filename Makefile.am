@@ -15,6 +15,7 @@ EXTRA_DIST = README.md docs
 CLEANFILES =
 
 include src/base/local.mk
+include src/report/local.mk
 include src/stats/local.mk
 include src/pool/local.mk
 include src/hook/local.mk

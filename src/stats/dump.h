@@ -1,0 +1,30 @@
+/* Gets the measurements out of the process: the report file, and the summary on stderr.
+ *
+ * All of these keep errno. Only dump_remember_start() is for a process that has not called CUDA.
+ */
+#ifndef GPUSHIM_STATS_DUMP_H
+#define GPUSHIM_STATS_DUMP_H
+
+#include "base/figures.h"
+
+/* Notes the time and the working directory. For the library's constructor. */
+void dump_remember_start(void);
+
+/* After settings_load(). Takes the report's name with a first snapshot, or warns that it cannot. */
+void dump_init(void);
+
+/* From any thread, for each device in use. Cards of one model are listed once. */
+void dump_describe_device(const char *card_name, int driver_version);
+
+/* Refreshes the report, marked incomplete. One thread at a time. */
+void dump_snapshot(const struct pool_figures *pool);
+
+/* Writes the complete report and prints the summary; only the first call does so. Safe in a signal
+ * handler, in a vfork child (where it does nothing), and while other threads record or take a
+ * snapshot. Every wait is bounded. */
+void dump_final(const struct pool_figures *pool);
+
+/* In a forked child, which then reports under a name of its own once it has called CUDA. */
+void dump_after_fork(void);
+
+#endif

@@ -1,0 +1,124 @@
+#include "stats/stats.h"
+
+#include "base/log.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+
+THREAD_LOCAL struct recorder stats_recorder;
+
+static _Atomic(struct shard *) shards;
+static pthread_key_t thread_end_key;
+static bool have_thread_end_key;
+
+static struct shard *create_shard(void)
+{
+    struct shard *shard =
+        mmap(NULL, sizeof *shard, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (shard == MAP_FAILED) {
+        static atomic_bool warned;
+        if (!atomic_exchange(&warned, true))
+            log_warn("no host memory for a thread's histograms; some calls are not counted");
+        return NULL;
+    }
+    /* Neighbouring shards form one mapping, which a huge page would make wholly resident. */
+    madvise(shard, sizeof *shard, MADV_NOHUGEPAGE);
+    for (int row = 0; row < ROW_COUNT; row++)
+        shard_store(&shard->totals[row].min_ns, UINT64_MAX);
+    atomic_store(&shard->owned, true);
+    shard->next = atomic_load(&shards);
+    while (!atomic_compare_exchange_weak(&shards, &shard->next, shard))
+        continue;
+    return shard;
+}
+
+static struct shard *claim_shard(void)
+{
+    for (struct shard *shard = atomic_load(&shards); shard; shard = shard->next)
+        if (!atomic_load(&shard->owned) && !atomic_exchange(&shard->owned, true))
+            return shard;
+    return create_shard();
+}
+
+static void on_thread_end(void *shard)
+{
+    stats_recorder = (struct recorder){.thread_is_ending = true};
+    atomic_store(&((struct shard *)shard)->owned, false);
+}
+
+/* A thread keeps a shard only if it is sure to give it back. Any other borrows one per sample. */
+static void try_to_keep(struct shard *shard)
+{
+    if (stats_recorder.thread_is_ending || !have_thread_end_key ||
+        pthread_setspecific(thread_end_key, shard) != 0)
+        return;
+    stats_recorder.shard = shard;
+    atomic_signal_fence(memory_order_release);
+    stats_recorder.tick_limit = UINT64_MAX / tick_source.scale;
+}
+
+void stats_record_slowly(enum row row, uint64_t ticks)
+{
+    struct shard *shard = stats_recorder.shard;
+    if (!shard) {
+        int saved_errno = errno;
+        shard = claim_shard();
+        if (shard)
+            try_to_keep(shard);
+        errno = saved_errno;
+    }
+    if (!shard)
+        return;
+
+    uint64_t ns = clock_ticks_to_ns(ticks);
+    shard_record(shard, row, histogram_bucket(ns), ns);
+    shard_add(&shard->squares_high[row], (uint64_t)((unsigned __int128)ns * ns >> 64));
+    if (shard != stats_recorder.shard)
+        atomic_store(&shard->owned, false);
+}
+
+void stats_init(void)
+{
+    if (!have_thread_end_key)
+        have_thread_end_key = pthread_key_create(&thread_end_key, on_thread_end) == 0;
+}
+
+void stats_after_fork(void)
+{
+    if (stats_recorder.shard)
+        pthread_setspecific(thread_end_key, NULL);
+    stats_recorder = (struct recorder){0};
+    for (struct shard *shard = atomic_exchange(&shards, NULL), *next; shard; shard = next) {
+        next = shard->next;
+        munmap(shard, sizeof *shard);
+    }
+}
+
+static void add_shard(const struct shard *shard, enum row row, struct histogram *sum)
+{
+    const struct shard_totals *totals = &shard->totals[row];
+    uint64_t min_ns = shard_load(&totals->min_ns), max_ns = shard_load(&totals->max_ns);
+    if (min_ns > max_ns)
+        return;
+    if (sum->count == 0 || min_ns < sum->min_ns)
+        sum->min_ns = min_ns;
+    if (max_ns > sum->max_ns)
+        sum->max_ns = max_ns;
+    sum->total_ns += shard_load(&totals->total_ns);
+    sum->squares += (unsigned __int128)shard_load(&shard->squares_high[row]) << 64 |
+                    shard_load(&totals->squares_low);
+    for (size_t i = histogram_bucket(min_ns); i <= histogram_bucket(max_ns); i++) {
+        uint64_t count = shard_load(&shard->buckets[row][i]);
+        sum->buckets[i] += count;
+        sum->count += count;
+    }
+}
+
+void stats_read(enum row row, struct histogram *sum)
+{
+    memset(sum, 0, sizeof *sum);
+    for (const struct shard *shard = atomic_load(&shards); shard; shard = shard->next)
+        add_shard(shard, row, sum);
+}

@@ -1,0 +1,105 @@
+/* Records how long calls take.
+ *
+ * A shard holds one histogram per row. One thread at a time owns it and is its only writer, so
+ * recording needs no lock and no atomic read-modify-write; readers add up all the shards at any
+ * time. A shard is never freed or cleared: when its thread ends, the next new thread carries on
+ * in it. Its pages cost memory only once a sample lands in them.
+ */
+#ifndef GPUSHIM_STATS_STATS_H
+#define GPUSHIM_STATS_STATS_H
+
+#include "base/clock.h"
+#include "base/compiler.h"
+#include "report/histogram.h"
+#include "stats/rows.h"
+
+#include <stdatomic.h>
+
+struct shard_totals {
+    _Atomic uint64_t total_ns;
+    _Atomic uint64_t min_ns; /* above max_ns while the row is empty */
+    _Atomic uint64_t max_ns;
+    _Atomic uint64_t squares_low;
+};
+
+struct shard {
+    struct shard_totals totals[ROW_COUNT];
+    _Atomic uint64_t squares_high[ROW_COUNT];
+    struct shard *next;
+    atomic_bool owned;
+    _Atomic uint64_t buckets[ROW_COUNT][HISTOGRAM_BUCKETS];
+};
+
+struct recorder {
+    /* Fewer ticks than this are under 2^32 ns, so 64 bits hold their product and square. It is 0
+     * while the thread has no shard: one comparison finds every unusual case. */
+    uint64_t tick_limit;
+    struct shard *shard;
+    bool thread_is_ending;
+};
+
+extern HIDDEN THREAD_LOCAL struct recorder stats_recorder;
+
+/* After clock_init(), and before the first sample. */
+void stats_init(void);
+
+/* In a forked child: forgets every sample. */
+void stats_after_fork(void);
+
+/* Adds up a row over all threads, past and present. Safe in a signal handler. A sample that is
+ * being recorded meanwhile may show in only some of the figures. */
+void stats_read(enum row row, struct histogram *sum);
+
+__attribute__((cold)) void stats_record_slowly(enum row row, uint64_t ticks);
+
+ALWAYS_INLINE uint64_t shard_load(const _Atomic uint64_t *counter)
+{
+    return atomic_load_explicit(counter, memory_order_relaxed);
+}
+
+ALWAYS_INLINE void shard_store(_Atomic uint64_t *counter, uint64_t value)
+{
+    atomic_store_explicit(counter, value, memory_order_relaxed);
+}
+
+/* Returns whether the counter wrapped. */
+ALWAYS_INLINE bool shard_add(_Atomic uint64_t *counter, uint64_t amount)
+{
+    bool wrapped;
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
+    /* What the other branch means; gcc spends three instructions on that. */
+    __asm__("addq %2, %0" : "+m"(*(uint64_t *)counter), "=@ccc"(wrapped) : "er"(amount));
+#else
+    uint64_t sum;
+    wrapped = __builtin_add_overflow(shard_load(counter), amount, &sum);
+    shard_store(counter, sum);
+#endif
+    return wrapped;
+}
+
+/* Records all but the upper 64 bits of the sample's square. */
+ALWAYS_INLINE void shard_record(struct shard *shard, enum row row, size_t bucket, uint64_t ns)
+{
+    struct shard_totals *totals = &shard->totals[row];
+    shard_add(&shard->buckets[row][bucket], 1);
+    shard_add(&totals->total_ns, ns);
+    if (UNLIKELY(ns < shard_load(&totals->min_ns)))
+        shard_store(&totals->min_ns, ns);
+    if (UNLIKELY(ns > shard_load(&totals->max_ns)))
+        shard_store(&totals->max_ns, ns);
+    if (UNLIKELY(shard_add(&totals->squares_low, ns * ns)))
+        shard_add(&shard->squares_high[row], 1);
+}
+
+/* `ticks` is the difference of two clock_ticks() readings. */
+ALWAYS_INLINE void stats_record(enum row row, uint64_t ticks)
+{
+    if (UNLIKELY(ticks >= stats_recorder.tick_limit)) {
+        stats_record_slowly(row, ticks);
+        return;
+    }
+    uint64_t ns = ticks * tick_source.scale >> CLOCK_SCALE_BITS;
+    shard_record(stats_recorder.shard, row, histogram_bucket_in_range(ns), ns);
+}
+
+#endif
