@@ -128,7 +128,7 @@ static struct glyph next_glyph(const char *string, bool utf8)
     return (struct glyph){.bytes = bytes, .columns = c < 0x1100 ? 1 : 2};
 }
 
-static size_t printable_columns(const char *string, bool utf8)
+size_t text_columns(const char *string, bool utf8)
 {
     size_t columns = 0;
     while (*string) {
@@ -139,14 +139,15 @@ static size_t printable_columns(const char *string, bool utf8)
     return columns;
 }
 
-void text_add_printable(struct text *text, const char *string, bool utf8, size_t columns)
+size_t text_add_printable(struct text *text, const char *string, bool utf8, size_t columns)
 {
-    const char *ending = printable_columns(string, utf8) > columns ? "..." : "";
-    for (size_t used = strlen(ending); *string;) {
+    const char *ending = text_columns(string, utf8) > columns ? "..." : "";
+    size_t used = strlen(ending);
+    while (*string) {
         struct glyph glyph = next_glyph(string, utf8);
-        used += glyph.columns;
-        if (used > columns)
+        if (used + glyph.columns > columns)
             break;
+        used += glyph.columns;
         if (glyph.escaped)
             text_printf(text, "\\x%02x", (unsigned char)*string);
         else
@@ -154,6 +155,7 @@ void text_add_printable(struct text *text, const char *string, bool utf8, size_t
         string += glyph.bytes;
     }
     text_add(text, ending);
+    return used;
 }
 
 bool ascii_equal_ignoring_case(const char *a, const char *b)

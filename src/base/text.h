@@ -33,8 +33,12 @@ void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_vprintf(struct text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
 /* Adds a string that came from outside. Whatever a terminal might act on becomes \xNN, as does
- * everything beyond ASCII unless `utf8`. A string wider than `columns` ends in "...". */
-void text_add_printable(struct text *text, const char *string, bool utf8, size_t columns);
+ * everything beyond ASCII unless `utf8`. A string wider than `columns` (3 or more) ends in "...".
+ * Returns the columns used. */
+size_t text_add_printable(struct text *text, const char *string, bool utf8, size_t columns);
+
+/* The columns that the whole of such a string would use. */
+size_t text_columns(const char *string, bool utf8);
 
 /* Drains what is left, and returns `error`. */
 int text_flush(struct text *text);

@@ -1,3 +1,8 @@
 noinst_LTLIBRARIES += src/report/libreport.la
 src_report_libreport_la_SOURCES = \
-	src/report/histogram.c src/report/histogram.h
+	src/report/chart.c src/report/chart.h \
+	src/report/histogram.c src/report/histogram.h \
+	src/report/json.c \
+	src/report/readable.c src/report/readable.h \
+	src/report/report.h \
+	src/report/summary.c

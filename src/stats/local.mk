@@ -1,6 +1,10 @@
 noinst_LTLIBRARIES += src/stats/libstats.la
 src_stats_libstats_la_SOURCES = \
-	src/stats/dump.h \
+	src/stats/dump.c src/stats/dump.h \
+	src/stats/gather.c src/stats/gather.h \
+	src/stats/output.c src/stats/output.h \
+	src/stats/process.c src/stats/process.h \
 	src/stats/rows.h \
+	src/stats/sibling.c src/stats/sibling.h \
 	src/stats/stats.c src/stats/stats.h
 src_stats_libstats_la_LIBADD = src/report/libreport.la

@@ -1,0 +1,187 @@
+/* The report file, as docs/formats.md describes it. */
+#include "report/report.h"
+
+#include <inttypes.h>
+
+#define REPLACEMENT_CHARACTER 0xfffd
+
+/* The file is pure ASCII, so it is as harmless on a terminal as it is in a parser. */
+static void add_code_point(struct text *out, uint32_t c)
+{
+    if (c == '"' || c == '\\')
+        text_printf(out, "\\%c", (int)c);
+    else if (c >= ' ' && c <= '~')
+        text_add_bytes(out, &(char){(char)c}, 1);
+    else if (c <= 0xffff)
+        text_printf(out, "\\u%04x", c);
+    else
+        text_printf(out, "\\u%04x\\u%04x", 0xd800 + ((c - 0x10000) >> 10), 0xdc00 + (c & 0x3ff));
+}
+
+static void add_string(struct text *out, const char *string)
+{
+    text_add(out, "\"");
+    while (*string) {
+        uint32_t c;
+        size_t length = utf8_decode(string, &c);
+        add_code_point(out, length ? c : REPLACEMENT_CHARACTER);
+        string += length ? length : 1;
+    }
+    text_add(out, "\"");
+}
+
+/* These write a member of a nested object, and the comma after it. */
+static void add_number_member(struct text *out, int indent, const char *key, uint64_t value)
+{
+    text_printf(out, "%*s\"%s\": %" PRIu64 ",\n", indent, "", key, value);
+}
+
+static void add_string_member(struct text *out, int indent, const char *key, const char *value)
+{
+    text_printf(out, "%*s\"%s\": ", indent, "", key);
+    add_string(out, value);
+    text_add(out, ",\n");
+}
+
+/* The command comes last, so that who wrote a report can be read from its first kilobyte. */
+static void add_process(struct text *out, const struct report_process *process)
+{
+    text_add(out, "  \"process\": {\n");
+    add_number_member(out, 4, "pid", (uint64_t)process->pid);
+    add_string_member(out, 4, "host", process->host);
+    if (process->rank < 0)
+        text_add(out, "    \"rank\": null,\n");
+    else
+        add_number_member(out, 4, "rank", (uint64_t)process->rank);
+    add_string_member(out, 4, "job", process->job);
+    add_number_member(out, 4, "start_ticks", process->start_ticks);
+    add_number_member(out, 4, "started_unix_ns", process->started_unix_ns);
+    add_number_member(out, 4, "wall_ns", process->wall_ns);
+    text_add(out, "    \"command\": ");
+    add_string(out, process->command);
+    text_add(out, "\n  },\n");
+}
+
+static void add_gpu(struct text *out, const struct report *report)
+{
+    text_printf(out, "  \"gpu\": {\"driver_version\": %d, \"cards\": [", report->driver_version);
+    for (size_t i = 0; i < report->card_count; i++) {
+        text_add(out, i ? ", " : "");
+        add_string(out, report->cards[i]);
+    }
+    text_add(out, "]},\n");
+}
+
+static void add_settings(struct text *out, const struct report *report)
+{
+    text_add(out, "  \"settings\": {");
+    for (size_t i = 0; i < report->setting_count; i++) {
+        text_add(out, i ? ",\n    " : "\n    ");
+        add_string(out, report->settings[i].name);
+        text_add(out, ": ");
+        add_string(out, report->settings[i].value);
+    }
+    text_add(out, "\n  },\n");
+}
+
+static void add_counts(struct text *out, const char *const *keys, const uint64_t *counts,
+                       size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        text_printf(out, "%s\n      \"%s\": %" PRIu64, i ? "," : "{", keys[i], counts[i]);
+    text_add(out, "\n    }");
+}
+
+#define KEY_OF(id, key, words) key,
+#define ADD_FIGURE(name) add_number_member(out, 4, #name, pool->name)
+
+static void add_pool(struct text *out, const struct pool_figures *pool)
+{
+    static const char *const reuse_keys[] = {REUSE_KINDS(KEY_OF)};
+    static const char *const forward_keys[] = {FORWARD_REASONS(KEY_OF)};
+    text_add(out, "  \"pool\": {\n");
+    ADD_FIGURE(requests);
+    ADD_FIGURE(hits);
+    ADD_FIGURE(failures);
+    ADD_FIGURE(frees);
+    ADD_FIGURE(driver_allocations);
+    ADD_FIGURE(driver_frees);
+    ADD_FIGURE(retries);
+    ADD_FIGURE(live_bytes);
+    ADD_FIGURE(reserved_bytes);
+    ADD_FIGURE(peak_live_bytes);
+    ADD_FIGURE(peak_reserved_bytes);
+    text_add(out, "    \"reuse\": ");
+    add_counts(out, reuse_keys, pool->reuse, REUSE_KIND_COUNT);
+    text_add(out, ",\n    \"forwarded\": ");
+    add_counts(out, forward_keys, pool->forwarded, FORWARD_REASON_COUNT);
+    text_add(out, "\n  },\n");
+}
+
+static void add_buckets(struct text *out, const struct histogram *histogram)
+{
+    size_t written = 0;
+    text_add(out, "      \"buckets\": [");
+    for (size_t i = 0; i < HISTOGRAM_BUCKETS; i++) {
+        if (histogram->buckets[i] == 0)
+            continue;
+        uint64_t high = histogram_bucket_high(i);
+        if (i == HISTOGRAM_BUCKETS - 1 && histogram->max_ns > high)
+            high = histogram->max_ns;
+        text_printf(out, "%s%s[%" PRIu64 ", %" PRIu64 ", %" PRIu64 "]", written ? "," : "",
+                    written % 4 ? " " : "\n        ", histogram_bucket_low(i), high,
+                    histogram->buckets[i]);
+        written++;
+    }
+    text_add(out, "\n      ]\n");
+}
+
+/* As a string, because few parsers keep an integer of this size. */
+static void add_squares(struct text *out, unsigned __int128 squares)
+{
+    char digits[40] = "";
+    char *first = &digits[sizeof digits - 1];
+    do {
+        *--first = (char)('0' + squares % 10);
+        squares /= 10;
+    } while (squares > 0);
+    add_string_member(out, 6, "sum_of_squares", first);
+}
+
+static void add_call(struct text *out, const struct report_call *call)
+{
+    const struct histogram *histogram = call->histogram;
+    text_add(out, "\n    {\n");
+    add_string_member(out, 6, "name", call->name);
+    add_string_member(out, 6, "kind", call->kind);
+    add_number_member(out, 6, "count", histogram->count);
+    add_number_member(out, 6, "total_ns", histogram->total_ns);
+    add_number_member(out, 6, "min_ns", histogram->min_ns);
+    add_number_member(out, 6, "max_ns", histogram->max_ns);
+    add_number_member(out, 6, "mean_ns", histogram_mean(histogram));
+    add_number_member(out, 6, "stddev_ns", histogram_deviation(histogram));
+    add_number_member(out, 6, "p50_ns", histogram_percentile(histogram, 500));
+    add_number_member(out, 6, "p90_ns", histogram_percentile(histogram, 900));
+    add_number_member(out, 6, "p99_ns", histogram_percentile(histogram, 990));
+    add_squares(out, histogram->squares);
+    add_buckets(out, histogram);
+    text_add(out, "    }");
+}
+
+void report_write_json(struct text *out, const struct report *report)
+{
+    text_add(out, "{\n");
+    add_string_member(out, 2, "format", REPORT_FORMAT);
+    add_number_member(out, 2, "version", REPORT_VERSION);
+    text_printf(out, "  \"complete\": %s,\n", report->complete ? "true" : "false");
+    add_process(out, &report->process);
+    add_gpu(out, report);
+    add_settings(out, report);
+    add_pool(out, &report->pool);
+    text_add(out, "  \"calls\": [");
+    for (size_t i = 0; i < report->call_count; i++) {
+        text_add(out, i ? "," : "");
+        add_call(out, &report->calls[i]);
+    }
+    text_add(out, "\n  ]\n}\n");
+}

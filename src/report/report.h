@@ -1,0 +1,58 @@
+/* What is known about one process: the data model behind both the summary and the JSON file.
+ *
+ * A report points at its strings and arrays and owns none of them. Strings may hold any bytes;
+ * each writer escapes them for its own medium. Writers allocate nothing and use no global state.
+ */
+#ifndef GPUSHIM_REPORT_REPORT_H
+#define GPUSHIM_REPORT_REPORT_H
+
+#include "base/figures.h"
+#include "base/text.h"
+#include "report/histogram.h"
+
+#define REPORT_FORMAT "gpushim-report"
+#define REPORT_VERSION 1
+#define SUMMARY_COLUMNS 100
+
+struct report_process {
+    int pid;
+    int rank; /* negative outside any launcher */
+    const char *host;
+    const char *job;      /* equal for the processes of one job on one host */
+    uint64_t start_ticks; /* tells this process from a later one with the same pid */
+    uint64_t started_unix_ns;
+    uint64_t wall_ns;
+    const char *command;
+};
+
+struct report_setting {
+    const char *name;
+    const char *value;
+};
+
+struct report_call {
+    const char *name;
+    const char *kind;                  /* startup, allocate, free, launch, sync, copy or wait */
+    const struct histogram *histogram; /* never empty */
+};
+
+struct report {
+    bool complete;
+    struct report_process process;
+    int driver_version; /* as cuDriverGetVersion gives it; 0 if no device was used */
+    const char *const *cards;
+    size_t card_count;
+    const struct report_setting *settings;
+    size_t setting_count;
+    const struct report_call *calls; /* the greatest total first */
+    size_t call_count;
+    struct pool_figures pool;
+};
+
+void report_write_json(struct text *out, const struct report *report);
+
+/* For a terminal of SUMMARY_COLUMNS. `path` is where the report was saved, or NULL. */
+void report_write_summary(struct text *out, const struct report *report, const char *path,
+                          bool utf8);
+
+#endif

@@ -1,0 +1,200 @@
+/* The report as text: a heading, the table of calls, their charts, and the pool's figures. */
+#include "report/chart.h"
+#include "report/readable.h"
+#include "report/report.h"
+
+#include <string.h>
+
+#define SHARE_COLUMNS 7
+#define COUNT_COLUMNS 12
+#define TIME_COLUMNS 9
+#define LABEL_COLUMNS 11
+
+_Static_assert(NAME_COLUMNS + SHARE_COLUMNS + COUNT_COLUMNS + 6 * TIME_COLUMNS == SUMMARY_COLUMNS,
+               "the table fills the summary's width");
+
+/* A labelled list of items with commas between them, which wraps under its first item. */
+struct list {
+    struct text *out;
+    const char *label;
+    bool utf8;
+    size_t column; /* 0 until the first item, so that an empty list leaves no trace */
+};
+
+static void list_add_text(struct list *list, const char *item)
+{
+    size_t room = SUMMARY_COLUMNS - LABEL_COLUMNS - strlen(",");
+    if (list->column > 0 &&
+        list->column + strlen(", ,") + text_columns(item, list->utf8) <= SUMMARY_COLUMNS) {
+        text_add(list->out, ", ");
+        list->column += strlen(", ");
+    } else {
+        text_printf(list->out, "%s%-*s", list->column ? ",\n" : "", LABEL_COLUMNS,
+                    list->column ? "" : list->label);
+        list->column = LABEL_COLUMNS;
+    }
+    list->column += text_add_printable(list->out, item, list->utf8, room);
+}
+
+PRINTF_LIKE(2, 3) static void list_add(struct list *list, const char *format, ...)
+{
+    char buffer[4 * SUMMARY_COLUMNS];
+    struct text item = text_in(buffer, sizeof buffer);
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&item, format, arguments);
+    va_end(arguments);
+    list_add_text(list, item.data);
+}
+
+static void list_next(struct list *list, const char *label)
+{
+    if (list->column > 0)
+        text_add(list->out, "\n");
+    list->label = label;
+    list->column = 0;
+}
+
+static void add_heading(struct list *list, const struct report *report)
+{
+    const struct report_process *process = &report->process;
+    list_next(list, "gpushim:");
+    list_add_text(list, process->command);
+    list_next(list, "");
+    list_add(list, "%s %s", report->complete ? "ran for" : "unfinished after",
+             readable_duration(process->wall_ns, list->utf8).text);
+    list_add(list, "pid %d", process->pid);
+    if (process->rank >= 0)
+        list_add(list, "rank %d", process->rank);
+    for (size_t i = 0; i < report->card_count; i++)
+        list_add_text(list, report->cards[i]);
+    if (report->driver_version > 0)
+        list_add(list, "CUDA %d.%d driver", report->driver_version / 1000,
+                 report->driver_version % 1000 / 10);
+    list_next(list, "");
+}
+
+static void add_row(struct text *out, const struct report_call *call, uint64_t all_ns, bool utf8)
+{
+    const struct histogram *histogram = call->histogram;
+    const uint64_t times[] = {histogram->total_ns,
+                              histogram_mean(histogram),
+                              histogram_percentile(histogram, 500),
+                              histogram_percentile(histogram, 900),
+                              histogram_percentile(histogram, 990),
+                              histogram->max_ns};
+    readable_add_left(out, call->name, utf8, NAME_COLUMNS);
+    readable_add_right(out, readable_share(histogram->total_ns, all_ns), SHARE_COLUMNS);
+    readable_add_right(out, readable_short_count(histogram->count), COUNT_COLUMNS);
+    for (size_t i = 0; i < COUNT_OF(times); i++)
+        readable_add_right(out, readable_duration(times[i], utf8), TIME_COLUMNS);
+    text_add(out, "\n");
+}
+
+static void add_table(struct text *out, const struct report *report, bool utf8)
+{
+    static const char *const titles[] = {"total", "mean", "p50", "p90", "p99", "max"};
+    if (report->call_count == 0)
+        return;
+    text_printf(out, "\n%-*s%*s%*s", NAME_COLUMNS, "call", SHARE_COLUMNS, "share", COUNT_COLUMNS,
+                "count");
+    for (size_t i = 0; i < COUNT_OF(titles); i++)
+        text_printf(out, "%*s", TIME_COLUMNS, titles[i]);
+    text_add(out, "\n");
+    text_repeat(out, utf8 ? "─" : "-", SUMMARY_COLUMNS);
+    text_add(out, "\n");
+
+    uint64_t all_ns = 0;
+    for (size_t i = 0; i < report->call_count; i++)
+        all_ns += report->calls[i].histogram->total_ns;
+    for (size_t i = 0; i < report->call_count; i++)
+        add_row(out, &report->calls[i], all_ns, utf8);
+}
+
+static bool is_off(const struct report *report, const char *name)
+{
+    for (size_t i = 0; i < report->setting_count; i++)
+        if (strcmp(report->settings[i].name, name) == 0)
+            return strcmp(report->settings[i].value, "off") == 0;
+    return false;
+}
+
+static void add_counts(struct list *list, const char *const *words, const uint64_t *counts,
+                       size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if (counts[i] > 0)
+            list_add(list, "%s: %s", words[i], readable_count(counts[i]).text);
+}
+
+static void add_tally(struct list *list, uint64_t count, const char *one, const char *many)
+{
+    list_add(list, "%s %s", readable_count(count).text, count == 1 ? one : many);
+}
+
+static void add_outcome(struct list *list, const struct pool_figures *pool, bool pool_is_off)
+{
+    uint64_t asked = pool->requests + pool->frees;
+    uint64_t made = pool->driver_allocations + pool->driver_frees;
+    if (pool_is_off)
+        list_add(list, "off (GPUSHIM_POOL)");
+    add_tally(list, pool->requests, "request", "requests");
+    if (pool->requests == 0)
+        return;
+    if (!pool_is_off) {
+        list_add(list, "%s hits", readable_share(pool->hits, pool->requests).text);
+        add_tally(list, asked > made ? asked - made : 0, "driver call saved", "driver calls saved");
+    }
+    add_tally(list, pool->failures, "failure", "failures");
+    if (pool->retries > 0)
+        add_tally(list, pool->retries, "retry after a trim", "retries after a trim");
+}
+
+#define WORDS_OF(id, key, words) words,
+
+static void add_pool(struct list *list, const struct report *report)
+{
+    static const char *const reuse_words[] = {REUSE_KINDS(WORDS_OF)};
+    static const char *const forward_words[] = {FORWARD_REASONS(WORDS_OF)};
+    const struct pool_figures *pool = &report->pool;
+    list_next(list, "pool");
+    add_outcome(list, pool, is_off(report, "GPUSHIM_POOL"));
+    list_next(list, "reuse");
+    add_counts(list, reuse_words, pool->reuse, REUSE_KIND_COUNT);
+    list_next(list, "forwarded");
+    add_counts(list, forward_words, pool->forwarded, FORWARD_REASON_COUNT);
+    if (pool->peak_reserved_bytes == 0)
+        return;
+    list_next(list, "memory");
+    list_add(list, "peak live %s", readable_bytes(pool->peak_live_bytes).text);
+    list_add(list, "peak reserved %s", readable_bytes(pool->peak_reserved_bytes).text);
+}
+
+/* A long path loses its first directories, since its end is what the user does not yet know. */
+static void add_path(struct list *list, const char *path)
+{
+    size_t room = SUMMARY_COLUMNS - LABEL_COLUMNS - strlen("...,");
+    const char *tail = path;
+    while (*tail && text_columns(tail, list->utf8) > room && strchr(tail + 1, '/'))
+        tail = strchr(tail + 1, '/');
+    list_next(list, "report");
+    list_add(list, "%s%s", tail == path ? "" : "...", tail);
+}
+
+void report_write_summary(struct text *out, const struct report *report, const char *path,
+                          bool utf8)
+{
+    struct list list = {.out = out, .utf8 = utf8};
+    text_add(out, "\n");
+    add_heading(&list, report);
+    add_table(out, report, utf8);
+    chart_write(out, report, utf8);
+    text_add(out, "\n");
+    list_next(&list, "timing");
+    if (is_off(report, "GPUSHIM_STATS"))
+        list_add(&list, "off (GPUSHIM_STATS)");
+    add_pool(&list, report);
+    if (path)
+        add_path(&list, path);
+    list_next(&list, "");
+}

@@ -1,0 +1,275 @@
+#include "stats/output.h"
+
+#include "base/io.h"
+#include "base/pattern.h"
+#include "base/settings.h"
+#include "stats/process.h"
+#include "stats/sibling.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NAME_IN_DIRECTORY "gpushim-%e-%h-%p.json"
+#define MOST_LINKS 16
+#define MOST_NAMES 1000
+#define MOST_RACES 100
+#define LOCK_PATIENCE_MS 500
+
+static struct {
+    char path[PATH_MAX];
+    int error; /* why there is no usable path */
+    bool is_stream;
+    atomic_int name; /* which of the names to try first: 0 is the path itself */
+    atomic_bool closed_to_snapshots;
+} target;
+
+/* Static, because the complete report may be written on a signal handler's small stack. */
+static struct writer {
+    char draft[PATH_MAX];
+    char path[PATH_MAX];
+    char buffer[4096];
+} snapshot_writer, final_writer;
+
+static const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool starts_with(const char *string, const char *start)
+{
+    return strncmp(string, start, strlen(start)) == 0;
+}
+
+/* /dev/stdout and its like name a descriptor, even when that leads to a regular file. */
+static bool is_stream(const char *path)
+{
+    struct stat file;
+    return starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/") ||
+           starts_with(path, "/proc/self/fd/") ||
+           (stat(path, &file) == 0 && !S_ISREG(file.st_mode));
+}
+
+static void cut(struct text *text, size_t length)
+{
+    text->length = length;
+    text->data[length] = '\0';
+}
+
+/* A rename would replace a link, where the user means the file behind it. */
+static int follow_links(struct text *path, char scratch[PATH_MAX])
+{
+    for (int i = 0; i < MOST_LINKS; i++) {
+        ssize_t length = readlink(path->data, scratch, PATH_MAX);
+        if (length <= 0 || path->error)
+            return path->error;
+        cut(path, scratch[0] == '/' ? 0 : (size_t)(base_name(path->data) - path->data));
+        text_add_bytes(path, scratch, (size_t)length);
+    }
+    return ELOOP;
+}
+
+static int expand(struct text *path)
+{
+    struct pattern_values values = {.pid = this_process.pid,
+                                    .rank = settings.rank,
+                                    .host = this_process.host,
+                                    .program = program_invocation_short_name};
+    if (settings.output[0] != '/' && this_process.directory[0]) {
+        text_add(path, this_process.directory);
+        text_add(path, *base_name(path->data) ? "/" : "");
+    }
+    if (!pattern_expand(path, settings.output, &values))
+        return ENAMETOOLONG;
+
+    struct stat file;
+    bool ends_in_slash = !*base_name(path->data);
+    if (ends_in_slash && mkdir(path->data, 0777) != 0 && errno != EEXIST)
+        return errno;
+    if (ends_in_slash || (stat(path->data, &file) == 0 && S_ISDIR(file.st_mode))) {
+        text_add(path, ends_in_slash ? "" : "/");
+        pattern_expand(path, NAME_IN_DIRECTORY, &values);
+    }
+    return path->error;
+}
+
+static int name_draft(struct writer *writer, const char *ending)
+{
+    struct text draft = text_in(writer->draft, sizeof writer->draft);
+    text_add_bytes(&draft, target.path, (size_t)(base_name(target.path) - target.path));
+    text_printf(&draft, ".gpushim-%s-%d-%llu.%s", this_process.host, this_process.pid,
+                (unsigned long long)this_process.started_unix_ns, ending);
+    return draft.error;
+}
+
+void output_locate(void)
+{
+    char *parents_path = memcpy(snapshot_writer.path, target.path, strlen(target.path) + 1);
+    struct text path = text_in(target.path, sizeof target.path);
+    target.error = expand(&path);
+    target.is_stream = !target.error && is_stream(target.path);
+    if (!target.error && !target.is_stream)
+        target.error = follow_links(&path, final_writer.path);
+    if (!target.error)
+        target.error = name_draft(&final_writer, "final");
+    if (!target.error)
+        target.error = name_draft(&snapshot_writer, "snapshot");
+    atomic_store(&target.name, strcmp(parents_path, target.path) == 0);
+    atomic_store(&target.closed_to_snapshots, false);
+    memcpy(final_writer.path, target.path, path.length + 1);
+}
+
+const char *output_path(void)
+{
+    return final_writer.path;
+}
+
+static int drain_to_file(void *fd, const char *bytes, size_t length)
+{
+    return io_write(*(int *)fd, bytes, length);
+}
+
+static int write_json(struct writer *writer, const char *path, int flags,
+                      const struct report *report)
+{
+    int fd = io_open(path, O_WRONLY | flags);
+    if (fd < 0)
+        return errno;
+    struct text out = text_in(writer->buffer, sizeof writer->buffer);
+    out.drain = drain_to_file;
+    out.context = &fd;
+    report_write_json(&out, report);
+    int error = text_flush(&out);
+    /* A network file system may report a full disk only now. */
+    if (close(fd) != 0 && errno != EINTR && !error)
+        return errno;
+    return error;
+}
+
+static int spell_name(struct writer *writer, int name)
+{
+    const char *base = base_name(target.path), *extension = strrchr(base, '.');
+    if (!extension || extension == base)
+        extension = base + strlen(base);
+    struct text path = text_in(writer->path, sizeof writer->path);
+    text_add_bytes(&path, target.path, (size_t)(extension - target.path));
+    if (name > 0)
+        text_printf(&path, ".%d", this_process.pid);
+    if (name > 1)
+        text_printf(&path, "-%d", name);
+    text_add(&path, extension);
+    return path.error;
+}
+
+/* The steps that put a draft in place also return these two. */
+enum {
+    OWNED_BY_SIBLING = -1,
+    LOST_A_RACE = -2,
+};
+
+static int rename_draft(const struct writer *writer)
+{
+    return rename(writer->draft, writer->path) == 0 ? 0 : errno;
+}
+
+/* Unlike a rename, a link fails if a sibling came first. Some file systems have none. */
+static int take_free_name(const struct writer *writer)
+{
+    if (link(writer->draft, writer->path) == 0)
+        return 0;
+    return errno == EEXIST ? LOST_A_RACE : rename_draft(writer);
+}
+
+/* Keeps two siblings from both replacing an earlier run's file. It is worth only a short wait. */
+static void lock_briefly(int fd)
+{
+    for (int waited_ms = 0; waited_ms < LOCK_PATIENCE_MS; waited_ms++) {
+        if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+            return;
+        io_sleep_ms(1);
+    }
+}
+
+static int replace_locked_file(struct writer *writer, int fd)
+{
+    struct stat held, named;
+    if (fstat(fd, &held) != 0 || stat(writer->path, &named) != 0 || held.st_ino != named.st_ino)
+        return LOST_A_RACE;
+    if (!S_ISREG(held.st_mode))
+        return OWNED_BY_SIBLING;
+    io_read(fd, writer->buffer, REPORT_HEAD_SIZE);
+    return sibling_owns(writer->buffer) ? OWNED_BY_SIBLING : rename_draft(writer);
+}
+
+/* Opening for writing respects a read-only file, and NFS needs it for the lock. */
+static int take_name(struct writer *writer)
+{
+    int fd = io_open(writer->path, O_RDWR | O_NONBLOCK);
+    if (fd < 0)
+        return errno == ENOENT ? take_free_name(writer) : errno;
+    lock_briefly(fd);
+    int outcome = replace_locked_file(writer, fd);
+    flock(fd, LOCK_UN); /* close() would leave it to a child forked meanwhile */
+    close(fd);
+    return outcome;
+}
+
+static int publish(struct writer *writer)
+{
+    int name = atomic_load(&target.name);
+    for (int races = 0; name < MOST_NAMES;) {
+        int outcome = spell_name(writer, name);
+        if (outcome == 0)
+            outcome = take_name(writer);
+        if (outcome == 0)
+            atomic_store(&target.name, name);
+        if (outcome >= 0)
+            return outcome;
+        if (outcome == OWNED_BY_SIBLING || ++races > MOST_RACES)
+            name++;
+    }
+    return EEXIST;
+}
+
+/* A snapshot looks at the flag after making its draft, and the complete report removes that draft
+ * after setting the flag. So a snapshot is either in place first or has nothing left to rename,
+ * and neither waits for the other. */
+static int write_snapshot(const struct report *report)
+{
+    if (atomic_load(&target.closed_to_snapshots))
+        return 0;
+    int error = write_json(&snapshot_writer, snapshot_writer.draft, O_CREAT | O_EXCL, report);
+    if (!error && !atomic_load(&target.closed_to_snapshots))
+        error = publish(&snapshot_writer);
+    unlink(snapshot_writer.draft);
+    return atomic_load(&target.closed_to_snapshots) ? 0 : error;
+}
+
+static int write_final(const struct report *report)
+{
+    atomic_store(&target.closed_to_snapshots, true);
+    unlink(snapshot_writer.draft);
+    int error = write_json(&final_writer, final_writer.draft, O_CREAT | O_EXCL, report);
+    if (!error)
+        error = publish(&final_writer);
+    unlink(final_writer.draft);
+    unlink(snapshot_writer.draft); /* one begun just before the flag was set */
+    return error;
+}
+
+int output_write(const struct report *report)
+{
+    if (target.error)
+        return target.error;
+    if (!target.is_stream)
+        return report->complete ? write_final(report) : write_snapshot(report);
+    if (!report->complete)
+        return 0;
+    return write_json(&final_writer, target.path, O_APPEND | O_NONBLOCK, report);
+}
