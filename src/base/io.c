@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PATIENCE_MS 2000
@@ -24,6 +25,20 @@ void visit_end(struct visit visit)
 {
     pthread_setcancelstate(visit.cancel_state, NULL);
     errno = visit.saved_errno;
+}
+
+struct io_file io_file_of(int fd)
+{
+    struct stat file;
+    if (fd < 0 || fstat(fd, &file) != 0)
+        return (struct io_file){.open = false};
+    return (struct io_file){.open = true, .device = file.st_dev, .inode = file.st_ino};
+}
+
+bool io_still_leads_to(int fd, struct io_file file)
+{
+    struct io_file now = io_file_of(fd);
+    return file.open && now.open && now.device == file.device && now.inode == file.inode;
 }
 
 int io_open(const char *path, int flags)
@@ -123,6 +138,7 @@ const char *io_error_words(int error)
         const char *words;
     } known[] = {
         {EACCES, "permission denied"},
+        {EBADF, "the descriptor is closed or was reused"},
         {EDQUOT, "disk quota exceeded"},
         {EEXIST, "every name tried is in use"},
         {EFBIG, "file size limit exceeded"},

@@ -6,7 +6,9 @@
 #ifndef GPUSHIM_BASE_IO_H
 #define GPUSHIM_BASE_IO_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 struct visit {
     int saved_errno;
@@ -15,6 +17,16 @@ struct visit {
 
 struct visit visit_begin(void);
 void visit_end(struct visit visit);
+
+/* What a descriptor led to at one time. The program may close it, and open something else there. */
+struct io_file {
+    bool open;
+    dev_t device;
+    ino_t inode;
+};
+
+struct io_file io_file_of(int fd);
+bool io_still_leads_to(int fd, struct io_file file);
 
 /* As open(), but closed on exec, and never 0, 1 or 2, which the program may still write to. */
 int io_open(const char *path, int flags);

@@ -5,38 +5,26 @@
 #include "base/text.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define MESSAGE_SIZE 640
 #define LINE_SIZE 768
 
-static struct {
-    bool noted;
-    bool open;
-    dev_t device;
-    ino_t inode;
-} first_stderr;
+static struct io_file first_stderr;
+static bool stderr_is_noted;
 
 void log_init(void)
 {
     int saved_errno = errno;
-    struct stat file = {0};
-    first_stderr.open = fstat(STDERR_FILENO, &file) == 0;
-    first_stderr.device = file.st_dev;
-    first_stderr.inode = file.st_ino;
-    first_stderr.noted = true;
+    first_stderr = io_file_of(STDERR_FILENO);
+    stderr_is_noted = true;
     errno = saved_errno;
 }
 
+/* Another library's constructor may call CUDA before ours has run. */
 static bool stderr_is_unchanged(void)
 {
-    /* Another library's constructor may call CUDA before ours has run. */
-    if (!first_stderr.noted)
-        return true;
-    struct stat file;
-    return first_stderr.open && fstat(STDERR_FILENO, &file) == 0 &&
-           file.st_dev == first_stderr.device && file.st_ino == first_stderr.inode;
+    return !stderr_is_noted || io_still_leads_to(STDERR_FILENO, first_stderr);
 }
 
 int log_write(const char *bytes, size_t length)

@@ -2,12 +2,14 @@
 
 #include "base/io.h"
 #include "base/pattern.h"
+#include "base/quantity.h"
 #include "base/settings.h"
 #include "stats/process.h"
 #include "stats/sibling.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,6 +27,8 @@ static struct {
     char path[PATH_MAX];
     int error; /* why there is no usable path */
     bool is_stream;
+    int fd; /* the descriptor that the path names, or -1 */
+    struct io_file fd_file;
     atomic_int name; /* which of the names to try first: 0 is the path itself */
     atomic_bool closed_to_snapshots;
 } target;
@@ -42,18 +46,25 @@ static const char *base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-static bool starts_with(const char *string, const char *start)
+/* /dev/stdout and its like mean the descriptor: opened afresh, a regular file behind one would
+ * get a second offset, and the program's own output would overwrite the report. */
+static int descriptor_named(const char *path)
 {
-    return strncmp(string, start, strlen(start)) == 0;
+    if (strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    const char *digits = strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 ? base_name(path) : "";
+    uint64_t fd;
+    return quantity_read_digits(&digits, &fd) && !*digits && fd <= INT_MAX ? (int)fd : -1;
 }
 
-/* /dev/stdout and its like name a descriptor, even when that leads to a regular file. */
 static bool is_stream(const char *path)
 {
+    target.fd = descriptor_named(path);
+    target.fd_file = io_file_of(target.fd);
     struct stat file;
-    return starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/") ||
-           starts_with(path, "/proc/self/fd/") ||
-           (stat(path, &file) == 0 && !S_ISREG(file.st_mode));
+    return target.fd >= 0 || (stat(path, &file) == 0 && !S_ISREG(file.st_mode));
 }
 
 static void cut(struct text *text, size_t length)
@@ -135,17 +146,22 @@ static int drain_to_file(void *fd, const char *bytes, size_t length)
     return io_write(*(int *)fd, bytes, length);
 }
 
+static int write_to_descriptor(struct writer *writer, int fd, const struct report *report)
+{
+    struct text out = text_in(writer->buffer, sizeof writer->buffer);
+    out.drain = drain_to_file;
+    out.context = &fd;
+    report_write_json(&out, report);
+    return text_flush(&out);
+}
+
 static int write_json(struct writer *writer, const char *path, int flags,
                       const struct report *report)
 {
     int fd = io_open(path, O_WRONLY | flags);
     if (fd < 0)
         return errno;
-    struct text out = text_in(writer->buffer, sizeof writer->buffer);
-    out.drain = drain_to_file;
-    out.context = &fd;
-    report_write_json(&out, report);
-    int error = text_flush(&out);
+    int error = write_to_descriptor(writer, fd, report);
     /* A network file system may report a full disk only now. */
     if (close(fd) != 0 && errno != EINTR && !error)
         return errno;
@@ -271,5 +287,9 @@ int output_write(const struct report *report)
         return report->complete ? write_final(report) : write_snapshot(report);
     if (!report->complete)
         return 0;
-    return write_json(&final_writer, target.path, O_APPEND | O_NONBLOCK, report);
+    if (target.fd < 0)
+        return write_json(&final_writer, target.path, O_NONBLOCK, report);
+    if (!io_still_leads_to(target.fd, target.fd_file))
+        return EBADF;
+    return write_to_descriptor(&final_writer, target.fd, report);
 }
