@@ -14,6 +14,8 @@ TESTS =
 EXTRA_DIST = README.md docs
 CLEANFILES =
 
+include scripts/nvcc.mk
+include scripts/bundle.mk
 include src/base/local.mk
 include src/report/local.mk
 include src/stats/local.mk

@@ -1,0 +1,26 @@
+GPU_TESTS = tests/gpu/stress tests/gpu/runtime tests/gpu/ordered_free
+NVCC_BUILT += $(GPU_TESTS)
+
+$(GPU_TESTS): %: %.nv.o
+	$(NVCC_LINK) $<
+
+check_LTLIBRARIES += tests/gpu/witness.la
+tests_gpu_witness_la_LDFLAGS = -module -avoid-version -rpath /nowhere
+tests_gpu_witness_la_LIBADD = -ldl
+
+GPU_PYTHON_FILES = \
+	tests/gpu/__init__.py \
+	tests/gpu/__main__.py \
+	tests/gpu/bundle.py \
+	tests/gpu/harness.py \
+	tests/gpu/suite_examples.py \
+	tests/gpu/suite_frameworks.py \
+	tests/gpu/suite_safety.py \
+	tests/gpu/apps/cupy_app.py \
+	tests/gpu/apps/jax_app.py \
+	tests/gpu/apps/torch_app.py \
+	tests/gpu/apps/triton_app.py
+
+EXTRA_DIST += tests/gpu/pattern.cuh $(GPU_TESTS:%=%.cu) $(GPU_PYTHON_FILES)
+BUNDLE_BUILT += tests/gpu/witness.la
+BUNDLE_COPIED += $(GPU_PYTHON_FILES)

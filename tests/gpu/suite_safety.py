@@ -1,0 +1,68 @@
+"""Hard cases: contents under stress, the runtime's errors and exits, the driver's rules."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from .harness import Check, Failed, Job, Skipped, expect, program
+
+BUSY_EXIT_STATUS = 7
+
+
+def stress(job: Job, **settings: str) -> str:
+    run = job.both(program("tests/gpu/stress"), **settings)
+    expect(run.pool["hits"] > 0, "the pool reused nothing")
+    return f"{run.last_line()}; {run.pool['hits']} hits"
+
+
+def same_errors(case: str, job: Job) -> str:
+    run = job.both(program("tests/gpu/runtime", case))
+    expect(run.pool["hits"] > 0, "the pool reused nothing")
+    return f"{len(run.stdout.splitlines())} answers equal the bare run's"
+
+
+def retry(job: Job) -> str:
+    run = job.both(program("tests/gpu/runtime", "retry"), GPUSHIM_POOL_DECAY="off")
+    expect(run.pool["retries"] > 0, "no call had to be repeated, so nothing was shown")
+    return f"last error clean after {run.pool['retries']} retries"
+
+
+def busy_exit(job: Job) -> str:
+    command = program("tests/gpu/runtime", "busy-exit")
+    try:
+        job.bare(command, BUSY_EXIT_STATUS)
+    except Failed as failure:
+        raise Skipped(f"CUDA itself does not survive this: {failure}") from None
+    run = job.preloaded(command, BUSY_EXIT_STATUS)
+    expect(run.pool["hits"] > 0, "the pool reused nothing")
+    return "exit status kept, report complete"
+
+
+def ordered_free(job: Job) -> str:
+    """The kernels are held until the host lets them go, or for as long as the argument says."""
+    brief, patient = (program("tests/gpu/ordered_free", ms) for ms in ("100", "10000"))
+    waiting = job.both(brief)
+    ordered = job.preloaded(patient, GPUSHIM_FREE="ordered")
+    expect("host waited: yes" in waiting.stdout, "by default, cudaFree did not wait")
+    expect("host waited: no" in ordered.stdout, "cudaFree waited under GPUSHIM_FREE=ordered")
+    expect("one block: yes" in ordered.stderr, "the steps did not share a block")
+    expect(ordered.last_line() == waiting.last_line(), "the results differ")
+    return "three steps on one block, right result, the host never waited"
+
+
+def driver_rules(job: Job) -> str:
+    return job.bare(program("tests/preload/run.sh")).last_line()
+
+
+STRESS = [
+    Check("default", stress),
+    Check("ordered", partial(stress, GPUSHIM_FREE="ordered")),
+    Check("small-limit", partial(stress, GPUSHIM_POOL_LIMIT="16M", GPUSHIM_POOL_DECAY="100ms")),
+]
+RUNTIME = [
+    *(Check(case, partial(same_errors, case)) for case in ("reset", "fault", "destructors")),
+    Check("busy-exit", busy_exit),
+    Check("ordered-free", ordered_free),
+    Check("retry", retry, alone=True),
+]
+DRIVER = [Check("rules", driver_rules, alone=True)]
