@@ -57,6 +57,7 @@ static bool print_if_room(struct text *text, const char *format, va_list argumen
 {
     va_list copy;
     va_copy(copy, arguments);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it misses va_copy in a second file */
     int length = vsnprintf(text->data + text->length, room(text) + 1, format, copy);
     va_end(copy);
     if (length < 0 || (size_t)length > room(text))

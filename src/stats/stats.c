@@ -110,7 +110,8 @@ static void add_shard(const struct shard *shard, enum row row, struct histogram 
     sum->squares += (unsigned __int128)shard_load(&shard->squares_high[row]) << 64 |
                     shard_load(&totals->squares_low);
     for (size_t i = histogram_bucket(min_ns); i <= histogram_bucket(max_ns); i++) {
-        uint64_t count = shard_load(&shard->buckets[row][i]);
+        uint64_t count = (uint64_t)atomic_load(&shard->buckets_high[row][i]) << 32 |
+                         atomic_load(&shard->buckets[row][i]);
         sum->buckets[i] += count;
         sum->count += count;
     }

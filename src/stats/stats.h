@@ -27,7 +27,9 @@ struct shard {
     _Atomic uint64_t squares_high[ROW_COUNT];
     struct shard *next;
     atomic_bool owned;
-    _Atomic uint64_t buckets[ROW_COUNT][HISTOGRAM_BUCKETS];
+    /* A count is split so that the half which is hardly ever written takes no memory. */
+    _Atomic uint32_t buckets[ROW_COUNT][HISTOGRAM_BUCKETS];
+    _Atomic uint32_t buckets_high[ROW_COUNT][HISTOGRAM_BUCKETS];
 };
 
 struct recorder {
@@ -62,26 +64,36 @@ ALWAYS_INLINE void shard_store(_Atomic uint64_t *counter, uint64_t value)
     atomic_store_explicit(counter, value, memory_order_relaxed);
 }
 
-/* Returns whether the counter wrapped. */
-ALWAYS_INLINE bool shard_add(_Atomic uint64_t *counter, uint64_t amount)
-{
-    bool wrapped;
+/* Adding to a counter, and learning whether it wrapped. Compilers spend three instructions on the
+ * portable form, where x86 needs one; but ThreadSanitizer sees only the portable form. */
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
-    /* What the other branch means; gcc spends three instructions on that. */
-    __asm__("addq %2, %0" : "+m"(*(uint64_t *)counter), "=@ccc"(wrapped) : "er"(amount));
+#define DEFINE_ADD(name, type)                                                              \
+    ALWAYS_INLINE bool name(_Atomic(type) *counter, type amount)                            \
+    {                                                                                       \
+        bool wrapped;                                                                       \
+        __asm__("add%z0 %2, %0" : "+m"(*(type *)counter), "=@ccc"(wrapped) : "er"(amount)); \
+        return wrapped;                                                                     \
+    }
 #else
-    uint64_t sum;
-    wrapped = __builtin_add_overflow(shard_load(counter), amount, &sum);
-    shard_store(counter, sum);
+#define DEFINE_ADD(name, type)                                                   \
+    ALWAYS_INLINE bool name(_Atomic(type) *counter, type amount)                 \
+    {                                                                            \
+        type sum = atomic_load_explicit(counter, memory_order_relaxed) + amount; \
+        atomic_store_explicit(counter, sum, memory_order_relaxed);               \
+        return sum < amount;                                                     \
+    }
 #endif
-    return wrapped;
-}
+
+DEFINE_ADD(shard_add, uint64_t)
+DEFINE_ADD(shard_add_half, uint32_t)
+#undef DEFINE_ADD
 
 /* Records all but the upper 64 bits of the sample's square. */
 ALWAYS_INLINE void shard_record(struct shard *shard, enum row row, size_t bucket, uint64_t ns)
 {
     struct shard_totals *totals = &shard->totals[row];
-    shard_add(&shard->buckets[row][bucket], 1);
+    if (UNLIKELY(shard_add_half(&shard->buckets[row][bucket], 1)))
+        shard_add_half(&shard->buckets_high[row][bucket], 1);
     shard_add(&totals->total_ns, ns);
     if (UNLIKELY(ns < shard_load(&totals->min_ns)))
         shard_store(&totals->min_ns, ns);

@@ -94,6 +94,16 @@ TEST(a_step_back_is_no_time_and_a_day_is_kept)
     assert_int_equal(sum.buckets[HISTOGRAM_BUCKETS - 1], 1);
 }
 
+TEST(a_bucket_counts_past_32_bits)
+{
+    stats_record(ROW_FREE, 50);
+    atomic_store(&stats_recorder.shard->buckets[ROW_FREE][histogram_bucket(50)], UINT32_MAX);
+    stats_record(ROW_FREE, 50);
+    stats_record(ROW_FREE, 50);
+    stats_read(ROW_FREE, &sum);
+    assert_int_equal(sum.count, (1ULL << 32) + 1);
+}
+
 TEST(slow_and_fast_counters_convert_without_overflow)
 {
     const uint64_t scales[] = {40ULL << CLOCK_SCALE_BITS, 1ULL << (CLOCK_SCALE_BITS - 2)};
@@ -188,6 +198,7 @@ int main(void)
         FRESH_TEST(random_samples_give_exact_totals_and_close_percentiles),
         FRESH_TEST(mean_and_deviation_are_the_textbook_ones),
         FRESH_TEST(a_step_back_is_no_time_and_a_day_is_kept),
+        FRESH_TEST(a_bucket_counts_past_32_bits),
         FRESH_TEST(slow_and_fast_counters_convert_without_overflow),
         FRESH_TEST(threads_lose_nothing_while_a_reader_looks_on),
         FRESH_TEST(ended_threads_hand_on_their_shard_and_destructors_still_count),
