@@ -5,9 +5,11 @@
 #include "stats/dump.h"
 #include "stats/stats.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #define TO_FILE "GPUSHIM_OUTPUT=r.json"
@@ -72,6 +74,19 @@ TEST(rivals_for_a_free_or_an_old_name_all_keep_their_reports)
         run_rivals();
         assert_int_equal(count_files("."), 1 + round * (RIVALS - 1));
     }
+}
+
+/* Load can only lengthen the wait, so a lower bound is safe. */
+TEST(a_rival_that_holds_the_lock_is_waited_for_but_not_for_ever)
+{
+    write_file("r.json", "old");
+    int fd = open("r.json", O_RDWR);
+    assert_int_equal(flock(fd, LOCK_EX), 0);
+    uint64_t start = clock_now_ns();
+    child_run(launch_once, ENVIRONMENT(TO_FILE));
+    assert_true(clock_now_ns() - start >= 400 * NS_PER_MS);
+    close(fd);
+    assert_occurs(1, file_text("r.json"), "\"count\": 1,");
 }
 
 static void linger(void)
@@ -189,6 +204,7 @@ int main(int argc, char **argv)
     }
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(rivals_for_a_free_or_an_old_name_all_keep_their_reports),
+        SCRATCH_TEST(a_rival_that_holds_the_lock_is_waited_for_but_not_for_ever),
         SCRATCH_TEST(a_running_process_keeps_its_name),
         SCRATCH_TEST(a_forked_child_reports_only_its_own_calls),
         SCRATCH_TEST(a_program_keeps_the_report_of_the_one_it_replaced),
