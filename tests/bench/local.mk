@@ -37,6 +37,8 @@ BENCH_PYTHON_FILES = \
 
 EXTRA_DIST += $(BENCH_CXX_FILES) $(BENCH_PYTHON_FILES) tests/bench/allocator.h tests/bench/meter.h \
 	tests/bench/scenario.h tests/bench/instructions.py
+EXTRA_DIST += tests/bench/test_results.py
+TESTS += tests/bench/test_results.py
 BUNDLE_BUILT += tests/bench/scale
 BUNDLE_COPIED += $(BENCH_PYTHON_FILES)
 

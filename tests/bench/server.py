@@ -38,6 +38,7 @@ class Server:
             self.process.wait(ANSWER_SECONDS)
         except subprocess.TimeoutExpired:
             self.process.kill()
+        self._close_pipes()
 
     def hang_up(self) -> None:
         assert self.process.stdin
@@ -47,6 +48,7 @@ class Server:
     def ready(self) -> Json:
         """Waits until the process can take requests, and returns what it said of itself."""
         if self.process.poll() is not None and self.greeting is not None:
+            self._close_pipes()
             self._start()
         if self.greeting is None:
             self.greeting = self._read(START_SECONDS)
@@ -71,6 +73,11 @@ class Server:
             stdout=subprocess.PIPE,
             bufsize=0,
         )
+
+    def _close_pipes(self) -> None:
+        assert self.process.stdout
+        self.hang_up()
+        self.process.stdout.close()
 
     def _read(self, seconds: float) -> Json:
         assert self.process.stdout
