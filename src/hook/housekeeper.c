@@ -1,0 +1,140 @@
+#include "hook/housekeeper.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "hook/handlers.h"
+#include "stats/dump.h"
+
+#define SHORTEST_PERIOD_NS (5 * NS_PER_MS)
+#define LONGEST_PERIOD_NS (250 * NS_PER_MS)
+
+/* A round waits for no kernel, but the driver can keep it behind another thread that does. */
+#define STOP_PATIENCE_NS (500 * NS_PER_MS)
+
+/* In /proc/self/stat, counted from the field after the program's name. */
+#define THREAD_COUNT_FIELD 18
+
+static atomic_bool running;
+static atomic_bool stopped;
+static atomic_bool in_driver;
+static atomic_bool main_may_be_gone;
+
+static void main_thread_ends(void *unused)
+{
+    (void)unused;
+    atomic_store(&main_may_be_gone, true);
+}
+
+static pthread_key_t main_key;
+static bool have_main_key;
+
+void housekeeper_watch_main_thread(void)
+{
+    if (!have_main_key)
+        have_main_key = pthread_key_create(&main_key, main_thread_ends) == 0;
+    if (have_main_key)
+        pthread_setspecific(main_key, &main_key);
+}
+
+/* An ended main thread still counts, as a zombie. With no /proc, leaving is the safe answer. */
+static bool is_last_thread(void)
+{
+    char text[1024];
+    int file = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
+    ssize_t length = file < 0 ? -1 : read(file, text, sizeof text - 1);
+
+    if (file >= 0)
+        close(file);
+    if (length <= 0)
+        return true;
+    text[length] = '\0';
+
+    const char *field = strrchr(text, ')');
+    for (int i = 0; field && i < THREAD_COUNT_FIELD; i++)
+        field = strchr(field + 1, ' ');
+    return !field || strtol(field, NULL, 10) <= 2;
+}
+
+static uint64_t period_ns(void)
+{
+    uint64_t period = LONGEST_PERIOD_NS;
+
+    if (settings.pool && settings.pool_decay_ns / 4 < period)
+        period = settings.pool_decay_ns / 4;
+    if (settings.output[0] && settings.interval_ns < period)
+        period = settings.interval_ns;
+    return period < SHORTEST_PERIOD_NS ? SHORTEST_PERIOD_NS : period;
+}
+
+static void tend_pool(uint64_t now, uint64_t period)
+{
+    atomic_store(&in_driver, true);
+    if (!atomic_load(&stopped))
+        pool_housekeep(now, period);
+    atomic_store(&in_driver, false);
+}
+
+static void *keep_house(void *unused)
+{
+    uint64_t period = period_ns();
+    uint64_t last_snapshot = clock_now_ns();
+
+    (void)unused;
+    pthread_setname_np(pthread_self(), "gpushim");
+    while (!atomic_load(&stopped) && !(atomic_load(&main_may_be_gone) && is_last_thread())) {
+        nanosleep(&(struct timespec){.tv_nsec = (long)period}, NULL);
+
+        uint64_t now = clock_now_ns();
+        if (now - last_snapshot >= settings.interval_ns) {
+            struct pool_figures figures;
+
+            pool_read_figures(&figures);
+            dump_snapshot(&figures);
+            last_snapshot = now;
+        }
+        tend_pool(now, period);
+    }
+    return NULL;
+}
+
+void housekeeper_start(void)
+{
+    sigset_t all;
+    sigset_t before;
+    pthread_t thread;
+
+    if ((!settings.pool && !settings.output[0]) || atomic_exchange(&running, true))
+        return;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    if (pthread_create(&thread, NULL, keep_house, NULL) == 0)
+        pthread_detach(thread);
+    else
+        log_warn("cannot start a thread: idle memory will not decay, and no snapshot is written");
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void housekeeper_stop(void)
+{
+    uint64_t start = clock_now_ns();
+
+    atomic_store(&stopped, true);
+    for (unsigned round = 0; atomic_load(&in_driver) && clock_now_ns() - start < STOP_PATIENCE_NS;)
+        lock_pause(&round);
+}
+
+/* The thread that forked is the child's main thread. */
+void housekeeper_after_fork(void)
+{
+    atomic_store(&running, false);
+    atomic_store(&in_driver, false);
+    atomic_store(&main_may_be_gone, false);
+    housekeeper_watch_main_thread();
+}

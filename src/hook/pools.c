@@ -1,0 +1,58 @@
+/* Hooks of the calls on the driver's own memory pools. */
+#include "hook/handlers.h"
+
+CUresult on_pool_create(enum call_id call, CUmemoryPool *pool, const CUmemPoolProps *properties)
+{
+    CUresult result = NEXT(MemPoolCreate, call)(pool, properties);
+
+    if (result == CUDA_SUCCESS)
+        pool_source_created(*pool, properties);
+    return result;
+}
+
+/* After any call that may have changed a device's current pool. */
+static CUresult switched(CUresult result)
+{
+    pool_source_switched();
+    return result;
+}
+
+CUresult on_pool_destroy(enum call_id call, CUmemoryPool pool)
+{
+    pool_source_destroying(pool);
+    return switched(NEXT(MemPoolDestroy, call)(pool));
+}
+
+CUresult on_set_device_pool(enum call_id call, CUdevice ordinal, CUmemoryPool pool)
+{
+    return switched(NEXT(DeviceSetMemPool, call)(ordinal, pool));
+}
+
+CUresult on_set_location_pool(enum call_id call, CUmemLocation *location, CUmemAllocationType type,
+                              CUmemoryPool pool)
+{
+    return switched(NEXT(MemSetMemPool, call)(location, type, pool));
+}
+
+CUresult on_pool_trim(enum call_id call, CUmemoryPool pool, size_t keep)
+{
+    pool_source_trim(pool, keep);
+    return NEXT(MemPoolTrimTo, call)(pool, keep);
+}
+
+CUresult on_pool_get(enum call_id call, CUmemoryPool pool, CUmemPool_attribute attribute,
+                     void *value)
+{
+    (void)call;
+    return pool_source_attribute(pool, attribute, value);
+}
+
+CUresult on_pool_set(enum call_id call, CUmemoryPool pool, CUmemPool_attribute attribute,
+                     void *value)
+{
+    CUresult result = NEXT(MemPoolSetAttribute, call)(pool, attribute, value);
+
+    if (result == CUDA_SUCCESS && attribute == CU_MEMPOOL_ATTR_USED_MEM_HIGH)
+        pool_source_reset_peak(pool);
+    return result;
+}

@@ -1,0 +1,136 @@
+#include "hook/process.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "hook/handlers.h"
+#include "hook/housekeeper.h"
+#include "hook/loader.h"
+#include "hook/wiring.h"
+#include "launch/launch.h"
+#include "stats/dump.h"
+
+/* Once after the driver's start and once after the first context's: each may add exit handlers. */
+#define EXIT_NOTICES 2
+
+static atomic_bool started;
+static atomic_bool exiting;
+
+static void after_fork(void)
+{
+    pool_forget();
+    pool_init();
+    launch_after_fork();
+    contexts_after_fork();
+    housekeeper_after_fork();
+    stats_after_fork();
+    dump_after_fork();
+}
+
+static void write_final_report(void)
+{
+    struct pool_figures figures;
+
+    if (!atomic_load(&started))
+        return;
+    pool_read_figures(&figures);
+    dump_final(&figures);
+}
+
+/* A CUDA call from another library's constructor may come before this one's. */
+static void note_origin(void)
+{
+    static atomic_bool noted;
+
+    if (atomic_exchange(&noted, true))
+        return;
+    log_init();
+    dump_remember_start();
+}
+
+static void start(void)
+{
+    note_origin();
+    settings_load();
+    clock_init();
+    stats_init();
+    wiring_connect();
+    pool_init();
+    dump_init();
+    pthread_atfork(NULL, NULL, after_fork);
+    at_quick_exit(write_final_report);
+    atomic_store(&started, true);
+}
+
+bool process_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static THREAD_LOCAL bool starting;
+
+    if (starting)
+        return false;
+    starting = true;
+    pthread_once(&once, start);
+    starting = false;
+    return true;
+}
+
+static void notice_exit(void)
+{
+    atomic_store(&exiting, true);
+    housekeeper_stop();
+}
+
+/* Exit handlers run last to first, so this one comes before those that shut CUDA down. */
+void process_cuda_is_up(void)
+{
+    static atomic_int notices;
+
+    if (atomic_load(&notices) < EXIT_NOTICES && atomic_fetch_add(&notices, 1) < EXIT_NOTICES)
+        atexit(notice_exit);
+    housekeeper_start();
+}
+
+bool process_is_exiting(void)
+{
+    return atomic_load(&exiting);
+}
+
+static void on_last_exit_handler(int status, void *unused)
+{
+    (void)status;
+    (void)unused;
+    write_final_report();
+}
+
+/* A handler set this early runs after every destructor, so their calls are in the report too. */
+__attribute__((constructor)) static void on_load(void)
+{
+    note_origin();
+    housekeeper_watch_main_thread();
+    on_exit(on_last_exit_handler, NULL);
+}
+
+static _Noreturn void leave(const char *name, int status)
+{
+    void (*next)(int) = (void (*)(int))loader_next_function(name);
+
+    write_final_report();
+    if (next)
+        next(status);
+    for (;;)
+        syscall(SYS_exit_group, status);
+}
+
+EXPORT void _exit(int status)
+{
+    leave("_exit", status);
+}
+
+EXPORT void _Exit(int status)
+{
+    leave("_Exit", status);
+}

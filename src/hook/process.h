@@ -1,0 +1,18 @@
+/* The library's life in a process: asleep until the first CUDA call, then awake until the end. */
+#ifndef GPUSHIM_HOOK_PROCESS_H
+#define GPUSHIM_HOOK_PROCESS_H
+
+#include <stdbool.h>
+
+/* Starts everything, once. False for a call that comes back in from the start itself. */
+bool process_start(void);
+
+/* The driver has started, or made a context. */
+void process_cuda_is_up(void);
+
+bool process_is_exiting(void);
+
+/* In contexts.c. */
+void contexts_after_fork(void);
+
+#endif

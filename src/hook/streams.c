@@ -1,0 +1,90 @@
+/* Hooks of the calls that wait for work, destroy streams, and begin or end captures. */
+#include "hook/handlers.h"
+
+static CUresult waited(enum row row, uint64_t start, struct pool_wait wait, CUresult result)
+{
+    pool_wait_end(wait, result);
+    return finish(row, start, result);
+}
+
+static CUresult wait_for_stream(enum row row, enum call_id call, CUstream stream)
+{
+    uint64_t start = timing_begin(row);
+    struct pool_wait wait = pool_stream_wait_begin(call_stream(call, stream));
+
+    return waited(row, start, wait, NEXT(StreamSynchronize, call)(stream));
+}
+
+CUresult on_stream_sync(enum call_id call, CUstream stream)
+{
+    return wait_for_stream(ROW_STREAM_SYNC, call, stream);
+}
+
+CUresult on_stream_query(enum call_id call, CUstream stream)
+{
+    return wait_for_stream(NO_ROW, call, stream);
+}
+
+CUresult on_context_sync(enum call_id call)
+{
+    uint64_t start = timing_begin(ROW_DEVICE_SYNC);
+    struct pool_wait wait = pool_context_wait_begin(NULL);
+
+    return waited(ROW_DEVICE_SYNC, start, wait, NEXT(CtxSynchronize, call)());
+}
+
+CUresult on_context_sync_v2(enum call_id call, CUcontext context)
+{
+    uint64_t start = timing_begin(ROW_DEVICE_SYNC);
+    struct pool_wait wait = pool_context_wait_begin(context);
+
+    return waited(ROW_DEVICE_SYNC, start, wait, NEXT(CtxSynchronize_v2, call)(context));
+}
+
+CUresult on_stream_destroy(enum call_id call, CUstream stream)
+{
+    bool capturing = pool_is_capturing(call_stream(call, stream));
+
+    pool_stream_destroying(stream);
+
+    CUresult result = NEXT(StreamDestroy, call)(stream);
+    if (result == CUDA_SUCCESS && capturing)
+        pool_stream_destroyed(stream);
+    return finish(NO_ROW, 0, result);
+}
+
+static CUresult begun(enum call_id call, CUstream stream, CUresult result)
+{
+    pool_capture_begun(call_stream(call, stream), result);
+    return finish(NO_ROW, 0, result);
+}
+
+CUresult on_begin_capture(enum call_id call, CUstream stream)
+{
+    pool_capture_beginning();
+    return begun(call, stream, NEXT(StreamBeginCapture, call)(stream));
+}
+
+CUresult on_begin_capture_v2(enum call_id call, CUstream stream, CUstreamCaptureMode mode)
+{
+    pool_capture_beginning();
+    return begun(call, stream, NEXT(StreamBeginCapture_v2, call)(stream, mode));
+}
+
+CUresult on_begin_capture_to_graph(enum call_id call, CUstream stream, CUgraph graph,
+                                   const CUgraphNode *after, const struct CUgraphEdgeData_st *edges,
+                                   size_t count, CUstreamCaptureMode mode)
+{
+    StreamBeginCaptureToGraph_call *next = NEXT(StreamBeginCaptureToGraph, call);
+
+    pool_capture_beginning();
+    return begun(call, stream, next(stream, graph, after, edges, count, mode));
+}
+
+CUresult on_end_capture(enum call_id call, CUstream stream, CUgraph *graph)
+{
+    CUresult result = NEXT(StreamEndCapture, call)(stream, graph);
+
+    pool_capture_ended(call_stream(call, stream), result);
+    return finish(NO_ROW, 0, result);
+}

@@ -1,0 +1,148 @@
+/* Frees of arena blocks that come from elsewhere: another stream, cudaFree, or a halted pool. */
+#include "pool/async.h"
+#include "pool/gate.h"
+#include "pool/idle.h"
+#include "pool/route.h"
+#include "pool/whole.h"
+
+/*
+ * Recording an event and asking about it cost as much as dozens of hits, so one event covers a
+ * batch of frees: this many bytes, or this many blocks. A sync or a context's fence covers the
+ * rest.
+ */
+#define BATCH_BYTES (32 * MIB)
+#define BATCH_BLOCKS 128
+
+/* What the driver would say to a free on this stream, as far as it is not about the address. */
+static CUresult check_stream(CUstream handle)
+{
+    CUstreamCaptureStatus status;
+    CUresult result = device.stream_capturing(handle, &status);
+
+    if (result != CUDA_SUCCESS)
+        return result;
+    if (status != CU_STREAM_CAPTURE_STATUS_NONE)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (gate_halts() & HALT_FAULT)
+        result = device.stream_query(handle);
+    return error_is_sticky(result) ? result : CUDA_SUCCESS;
+}
+
+static struct route *open_route(struct thread *self, CUstream handle)
+{
+    if (!gate_enter(self))
+        return route_find(self, handle);
+
+    struct route *route = route_open(self, handle);
+    gate_leave(self);
+    return route;
+}
+
+/* The live block at the address, with its arena locked; or null. */
+static struct block *lock_block(struct thread *self, CUdeviceptr address, struct arena *owner)
+{
+    arena_lock(owner, self);
+
+    struct block *block = arena_find(owner, address);
+    if (!block)
+        arena_unlock(owner, self);
+    return block;
+}
+
+static void add_to_batch(struct thread *self, struct stream *stream, CUstream handle, uint64_t size)
+{
+    /* Threads that share the stream may lose each other's counts, which only delays a fence. */
+    BUMP(stream->unfenced_bytes, larger(size, BATCH_BYTES / BATCH_BLOCKS));
+    if (PEEK(stream->unfenced_bytes) >= BATCH_BYTES && gate_enter(self)) {
+        stream_fence(stream, handle);
+        gate_leave(self);
+    }
+}
+
+static bool is_too_large_to_hold(const struct arena *owner, const struct block *block)
+{
+    return block->segment->kind == SEGMENT_SINGLE &&
+           PEEK(owner->pending_bytes) + block->size > owner->stream->context->card->idle_limit;
+}
+
+/* Ends the hold on the owner. A null stream is one that the pool has no record of. */
+static void put(struct thread *self, struct arena *owner, struct block *block,
+                struct stream *stream, CUstream handle)
+{
+    if (stream == owner->stream) {
+        arena_put(owner, block);
+        arena_unlock(owner, self);
+        if (arena_over_lease(owner))
+            idle_settle(self, owner, handle);
+        return;
+    }
+
+    uint64_t size = block->size;
+    uint64_t stamp = ticket_stamp();
+    arena_put_pending(owner, block, stream, stamp);
+    arena_unlock(owner, self);
+    if (stream) {
+        atomic_raise(&stream->foreign_stamp, stamp);
+        add_to_batch(self, stream, handle, size);
+    }
+}
+
+/* Ends the hold on the owner. The segment goes back as the block would have without the pool. */
+static CUresult give_back(struct thread *self, struct arena *owner, struct block *block,
+                          CUstream handle)
+{
+    struct segment *segment = block->segment;
+    CUdeviceptr address = segment->base;
+
+    arena_put_finished(owner, block);
+    arena_remove_segment(owner, segment);
+    arena_unlock(owner, self);
+    segment_map_remove(segment);
+    ledger_unreserve(owner->usage.ledger, segment->size);
+    free(segment);
+    return request_forward_free(self, address, handle, FORWARD_LIMIT);
+}
+
+CUresult async_free_elsewhere(struct thread *self, struct route *route, CUdeviceptr address,
+                              CUstream handle)
+{
+    struct arena *owner = segment_map_find(address);
+
+    if (!owner)
+        return whole_free_async(self, address, handle);
+    if (!route) {
+        CUresult result = check_stream(handle);
+
+        if (result != CUDA_SUCCESS)
+            return result;
+        route = open_route(self, handle);
+    }
+
+    struct stream *stream = route ? route->stream : NULL;
+    struct block *block = lock_block(self, address, owner);
+    if (!block)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (stream != owner->stream && is_too_large_to_hold(owner, block))
+        return give_back(self, owner, block, handle);
+    put(self, owner, block, stream, handle);
+    return CUDA_SUCCESS;
+}
+
+CUresult async_free_finished(struct thread *self, struct arena *arena, CUdeviceptr address)
+{
+    if (gate_halts() & HALT_FAULT) {
+        CUresult result = check_stream(CU_STREAM_LEGACY);
+
+        if (error_is_sticky(result))
+            return result;
+    }
+
+    struct block *block = lock_block(self, address, arena);
+    if (!block)
+        return CUDA_ERROR_INVALID_VALUE;
+    arena_put_finished(arena, block);
+    arena_unlock(arena, self);
+    if (arena_over_lease(arena))
+        idle_settle(self, arena, NULL);
+    return CUDA_SUCCESS;
+}

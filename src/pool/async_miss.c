@@ -1,0 +1,171 @@
+/* Finds memory for an async request that its arena could not serve: the cheapest way first. */
+#include "pool/async.h"
+#include "pool/gate.h"
+#include "pool/idle.h"
+#include "pool/release.h"
+#include "pool/route.h"
+#include "pool/source.h"
+
+static struct arena *find_arena(struct thread *self, const struct request *request,
+                                enum forward_reason *reason)
+{
+    struct route *route = route_open(self, request->handle);
+
+    *reason = FORWARD_CONTEXT;
+    if (!route)
+        return NULL;
+    if (route->arena && route->pool == request->pool)
+        return route->arena;
+
+    struct stream *stream = route->stream;
+    struct source *source = source_for(request->pool, stream->context->card->ordinal);
+    *reason = source ? FORWARD_NO_GROWTH : FORWARD_SPECIAL_POOL;
+    if (!source)
+        return NULL;
+    route->pool = request->pool;
+    route->arena = stream_arena(stream, source);
+    return route->arena;
+}
+
+/* With a segment, nobody can take it away before the request has had its part. */
+static struct block *restock_and_take(struct thread *self, struct arena *arena,
+                                      struct segment *segment, size_t size)
+{
+    arena_lock(arena, self);
+    arena_collect(arena);
+    if (segment)
+        arena_add_segment(arena, segment);
+    struct block *block = arena_stock(arena) ? arena_take(arena, size) : NULL;
+    arena_unlock(arena, self);
+    return block;
+}
+
+static struct segment *take_settled(struct thread *self, struct arena *donor, uint64_t size)
+{
+    arena_lock(donor, self);
+    arena_collect(donor);
+
+    struct segment *segment = donor->empty[segment_kind_for(size)];
+    while (segment &&
+           !(segment_suits(segment, size) && stream_passed(donor->stream, segment->stamp)))
+        segment = segment->next;
+    if (segment) {
+        arena_remove_segment(donor, segment);
+        idle_fit_lease(donor);
+    }
+    arena_unlock(donor, self);
+    return segment;
+}
+
+/* Only from streams at rest: locking a busy arena would slow its owner down. */
+static struct segment *borrow_segment(struct thread *self, struct arena *arena, uint64_t size)
+{
+    for (struct arena *donor = arena_first(); donor; donor = donor->next) {
+        if (donor == arena || donor->source != arena->source ||
+            (PEEK(donor->idle) < size && !PEEK(donor->recent)) ||
+            !stream_passed(donor->stream, PEEK(donor->last_stamp)))
+            continue;
+
+        struct segment *segment = take_settled(self, donor, size);
+        if (segment) {
+            segment->stamp = 0;
+            segment->reuse = REUSE_AFTER_WAIT;
+            segment_map_move(segment, arena);
+            return segment;
+        }
+    }
+    return NULL;
+}
+
+static struct segment *new_segment(struct thread *self, struct arena *arena, uint64_t size,
+                                   CUstream handle)
+{
+    struct segment *segment = calloc(1, sizeof *segment);
+
+    if (!segment)
+        return NULL;
+    segment->kind = segment_kind_for(size);
+    segment->size = segment_size_for(size, PEEK(arena->held[segment->kind]));
+    segment->reuse = REUSE_SAME_STREAM;
+
+    /* Now, because making it once memory has run out could fail. */
+    context_own_stream(arena->stream->context);
+    if (device.alloc_from_pool(&segment->base, segment->size, arena->source->handle, handle) !=
+        CUDA_SUCCESS) {
+        free(segment);
+        return NULL;
+    }
+    segment->stamp = ticket_stamp();
+    ledger_reserve(&arena->source->ledger, segment->size);
+    if (segment_map_add(segment, arena))
+        return segment;
+    release_in_order(self, handle,
+                     (struct release){segment->base, segment->size, &arena->source->ledger});
+    free(segment);
+    return NULL;
+}
+
+static struct block *reuse(struct thread *self, struct arena *arena, size_t size)
+{
+    struct block *block = restock_and_take(self, arena, NULL, size);
+
+    if (!block && PEEK(arena->pending_bytes)) {
+        idle_poll_pending(self, arena);
+        block = restock_and_take(self, arena, NULL, size);
+    }
+    if (block)
+        return block;
+
+    struct segment *segment = borrow_segment(self, arena, round_up(size, GRAIN));
+    return segment ? restock_and_take(self, arena, segment, size) : NULL;
+}
+
+/* Inside the gate. */
+static struct block *serve(struct thread *self, struct arena *arena, const struct request *request,
+                           enum forward_reason *reason)
+{
+    struct block *block = reuse(self, arena, request->size);
+
+    if (block) {
+        BUMP(self->counters.reuse[block->reuse], 1);
+        return block;
+    }
+
+    /* The host is far ahead of other streams. The driver can follow their events; the pool cannot.
+     */
+    *reason = FORWARD_LIMIT;
+    if (PEEK(arena->pending_bytes) > arena->stream->context->card->idle_limit)
+        return NULL;
+
+    *reason = FORWARD_NO_GROWTH;
+    struct segment *segment =
+        new_segment(self, arena, round_up(request->size, GRAIN), request->handle);
+    if (!segment) {
+        idle_release_in_order(self, arena, request->handle);
+        return NULL;
+    }
+    block = restock_and_take(self, arena, segment, request->size);
+    if (block)
+        request_count_growth(self);
+    return block;
+}
+
+CUresult async_miss(struct thread *self, const struct request *request)
+{
+    enum forward_reason reason;
+
+    if (request_is_unusual(request, &reason))
+        return request_forward(self, request, reason);
+    if (!gate_enter(self))
+        return request_forward(self, request, gate_reason());
+
+    struct arena *arena = find_arena(self, request, &reason);
+    struct block *block = arena ? serve(self, arena, request, &reason) : NULL;
+    gate_leave(self);
+    if (arena && arena_over_lease(arena))
+        idle_settle(self, arena, request->handle);
+    if (!block)
+        return request_forward(self, request, reason);
+    *request->address = block->address;
+    return CUDA_SUCCESS;
+}

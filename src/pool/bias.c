@@ -1,0 +1,56 @@
+#include "pool/bias.h"
+
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+/* Removing an owner takes microseconds; this many uses in a row have paid for one removal. */
+#define STREAK_TO_OWN 1024
+
+/* Far longer than any store stays in a processor's buffer. */
+#define DRAIN_NS 10000000
+
+static atomic_bool barrier_works;
+
+void bias_init(void)
+{
+    barrier_works = syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+}
+
+static void barrier_on_all_threads(void)
+{
+    if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0)
+        return;
+
+    /* The program has sandboxed itself since. Time does the same job, once for each lock. */
+    barrier_works = false;
+    unsigned round = 0;
+    for (uint64_t end = clock_now_ns() + DRAIN_NS; clock_now_ns() < end;)
+        lock_pause(&round);
+}
+
+static void remove_owner(struct bias_lock *lock, struct bias_holder *owner)
+{
+    unsigned round = 0;
+
+    atomic_store(&lock->owner, NULL);
+    barrier_on_all_threads();
+    while (atomic_load(&owner->inside) == lock)
+        lock_pause(&round);
+}
+
+void bias_acquire_slowly(struct bias_lock *lock, struct bias_holder *holder)
+{
+    lock_acquire(&lock->lock);
+
+    struct bias_holder *owner = PEEK(lock->owner);
+    if (owner)
+        remove_owner(lock, owner);
+
+    lock->streak = lock->previous == holder ? lock->streak + 1 : 0;
+    lock->previous = holder;
+    if (lock->streak >= STREAK_TO_OWN && PEEK(barrier_works))
+        atomic_store(&lock->owner, holder);
+}

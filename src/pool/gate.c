@@ -1,0 +1,102 @@
+#include "pool/gate.h"
+
+#include "base/clock.h"
+
+POOL_STATE struct halts halts;
+
+static bool enter_unless(struct thread *self, uint64_t reasons)
+{
+    if (PEEK(self->gate) != GATE_OUTSIDE)
+        return false;
+    atomic_store(&self->gate, GATE_HELD);
+    if (!(atomic_load(&halts.reasons) & reasons))
+        return true;
+    gate_leave(self);
+    return false;
+}
+
+bool gate_enter(struct thread *self)
+{
+    return enter_unless(self, UINT64_MAX);
+}
+
+void gate_relax(struct thread *self)
+{
+    if (PEEK(self->gate) != GATE_HELD)
+        return;
+    self->capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    if (device.exchange_capture_mode(&self->capture_mode) == CUDA_SUCCESS)
+        atomic_store_explicit(&self->gate, GATE_RELAXED, memory_order_release);
+}
+
+bool gate_enter_relaxed(struct thread *self)
+{
+    if (!enter_unless(self, HALT_TEARDOWNS | HALT_FAULT))
+        return false;
+    gate_relax(self);
+    if (PEEK(self->gate) == GATE_RELAXED)
+        return true;
+    gate_leave(self);
+    return false;
+}
+
+void gate_leave(struct thread *self)
+{
+    if (PEEK(self->gate) == GATE_RELAXED)
+        device.exchange_capture_mode(&self->capture_mode);
+    atomic_store_explicit(&self->gate, GATE_OUTSIDE, memory_order_release);
+}
+
+void gate_drain(enum gate_state state, uint64_t patience_ns)
+{
+    uint64_t start = clock_now_ns();
+
+    for (struct thread *thread = thread_first(); thread; thread = thread->next) {
+        unsigned round = 0;
+
+        while (thread != this_thread && atomic_load(&thread->gate) >= (int)state &&
+               clock_now_ns() - start < patience_ns)
+            lock_pause(&round);
+    }
+}
+
+enum forward_reason gate_reason(void)
+{
+    uint64_t reasons = gate_halts();
+
+    if (reasons & HALT_OFF)
+        return FORWARD_POOL_OFF;
+    if (reasons & HALT_FAULT)
+        return FORWARD_FAULT;
+    return reasons >= HALT_CAPTURE ? FORWARD_CAPTURE : FORWARD_CONTEXT;
+}
+
+bool error_is_sticky(CUresult result)
+{
+    switch ((int)result) {
+    case CUDA_ERROR_ECC_UNCORRECTABLE:
+    case CUDA_ERROR_NVLINK_UNCORRECTABLE:
+    case 226: /* CUDA_ERROR_CONTAINED, since CUDA 12.8 */
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+    case CUDA_ERROR_LAUNCH_TIMEOUT:
+    case CUDA_ERROR_ASSERT:
+    case CUDA_ERROR_HARDWARE_STACK_ERROR:
+    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+    case CUDA_ERROR_MISALIGNED_ADDRESS:
+    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+    case CUDA_ERROR_INVALID_PC:
+    case CUDA_ERROR_LAUNCH_FAILED:
+    case 721: /* CUDA_ERROR_TENSOR_MEMORY_LEAK, likewise */
+    case CUDA_ERROR_MPS_CLIENT_TERMINATED:
+    case CUDA_ERROR_EXTERNAL_DEVICE:
+        return true;
+    default:
+        return false;
+    }
+}
+
+void pool_note_error(CUresult result)
+{
+    if (error_is_sticky(result))
+        atomic_fetch_or(&halts.reasons, HALT_FAULT);
+}

@@ -1,0 +1,160 @@
+/* The pool as a whole: its start, its figures, and the events that concern all its parts. */
+#include "pool/pool.h"
+
+#include "base/clock.h"
+#include "base/settings.h"
+#include "pool/arena.h"
+#include "pool/capture.h"
+#include "pool/gate.h"
+#include "pool/release.h"
+#include "pool/stream.h"
+#include "pool/trim.h"
+#include "pool/whole.h"
+
+/* How long teardown waits for threads that are themselves waiting for the device. */
+#define TEARDOWN_PATIENCE_NS (2 * NS_PER_S)
+
+struct device_calls device;
+
+/* The linker's names for the ends of the POOL_STATE section. */
+extern HIDDEN char __start_gpushim_pool[], __stop_gpushim_pool[];
+
+void pool_init(void)
+{
+    POKE(coarse_now, clock_now_ns());
+    whole_init();
+    if (settings.pool)
+        bias_init();
+    else
+        atomic_fetch_or(&halts.reasons, HALT_OFF);
+}
+
+void pool_forget(void)
+{
+    memset(__start_gpushim_pool, 0,
+           (uintptr_t)__stop_gpushim_pool - (uintptr_t)__start_gpushim_pool);
+    thread_forget();
+}
+
+void pool_context_created(CUcontext handle, bool primary)
+{
+    if (context_find(handle))
+        return;
+    whole_finish_barriers(thread_self());
+    context_add(handle, primary);
+}
+
+static void share_memory(bool green)
+{
+    context_share_memory(green);
+    whole_finish_barriers(thread_self());
+    trim_blocks();
+}
+
+void pool_peer_access_enabled(void)
+{
+    share_memory(false);
+}
+
+void pool_green_context_created(void)
+{
+    share_memory(true);
+}
+
+void pool_teardown_begin(bool likely, bool tidy)
+{
+    if (likely && tidy)
+        trim_before_teardown();
+    atomic_fetch_add(&halts.reasons, HALT_TEARDOWN);
+    if (likely)
+        gate_drain(GATE_RELAXED, TEARDOWN_PATIENCE_NS);
+}
+
+static void end_context(struct context *context)
+{
+    gate_drain(GATE_HELD, UINT64_MAX);
+    whole_forget_context(context);
+    release_forget_context(context);
+    stream_close_context(context);
+    context_close(context);
+    atomic_fetch_and(&halts.reasons, ~HALT_FAULT);
+}
+
+void pool_context_ended(CUcontext handle)
+{
+    struct context *context = context_find(handle);
+
+    capture_drop_context(handle);
+    if (context)
+        end_context(context);
+}
+
+void pool_primary_ended(CUdevice ordinal)
+{
+    for (struct context *context = context_first(); context; context = context->next)
+        if (context_is_live(context) && context->primary && context->card->ordinal == ordinal)
+            pool_context_ended(atomic_load(&context->handle));
+}
+
+void pool_teardown_end(void)
+{
+    atomic_fetch_sub(&halts.reasons, HALT_TEARDOWN);
+}
+
+void pool_source_switched(void)
+{
+    stream_drop_all_routes();
+}
+
+/* Before the driver's call: afterwards, another thread's new pool could have the same handle. */
+void pool_source_destroying(CUmemoryPool pool)
+{
+    struct source *source = source_find(pool);
+
+    if (!source)
+        return;
+    atomic_store(&source->handle, NULL);
+    stream_drop_all_routes();
+    trim_source(source);
+}
+
+void pool_source_trim(CUmemoryPool pool, size_t keep)
+{
+    const struct source *source = source_find(pool);
+    cuuint64_t reserved = UINT64_MAX;
+
+    if (source && keep)
+        device.pool_attribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &reserved);
+    if (source && reserved > keep)
+        trim_source(source);
+}
+
+static void add_counters(struct pool_figures *figures, const struct counters *counters)
+{
+    for (size_t kind = 0; kind < REUSE_KIND_COUNT; kind++) {
+        uint64_t count = PEEK(counters->reuse[kind]);
+
+        figures->reuse[kind] += count;
+        figures->hits += count;
+        figures->requests += count;
+    }
+    for (size_t reason = 0; reason < FORWARD_REASON_COUNT; reason++)
+        figures->forwarded[reason] += PEEK(counters->forwarded[reason]);
+    figures->requests += PEEK(counters->misses);
+    figures->failures += PEEK(counters->failures);
+    figures->frees += PEEK(counters->frees);
+    figures->driver_allocations += PEEK(counters->driver_allocations);
+    figures->driver_frees += PEEK(counters->driver_frees);
+    figures->retries += PEEK(counters->retries);
+}
+
+void pool_read_figures(struct pool_figures *figures)
+{
+    *figures = (struct pool_figures){0};
+    for (const struct thread *thread = thread_first(); thread; thread = thread->next)
+        add_counters(figures, &thread->counters);
+    figures->live_bytes = ledger_live(&whole_pool);
+    figures->reserved_bytes = PEEK(whole_pool.reserved);
+    figures->peak_live_bytes = larger(PEEK(whole_pool.peak_live), figures->live_bytes);
+    figures->peak_reserved_bytes = PEEK(whole_pool.peak_reserved);
+}

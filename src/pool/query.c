@@ -1,0 +1,113 @@
+/* Answers about addresses and driver pools, as the driver would give them without the pool. */
+#include "pool/arena.h"
+#include "pool/registry.h"
+#include "pool/trim.h"
+#include "pool/whole.h"
+
+/* Far above the driver's own buffer ids, which count up from 1. */
+#define FIRST_ID (1ULL << 48)
+
+POOL_STATE static _Atomic uint64_t ids_given;
+
+static struct pool_range live_range(CUdeviceptr base, uint64_t size, uint64_t *id)
+{
+    if (!*id)
+        *id = FIRST_ID + atomic_fetch_add(&ids_given, 1);
+    return (struct pool_range){RANGE_LIVE, base, size, *id};
+}
+
+struct question {
+    CUdeviceptr address;
+    bool exporting;
+    struct pool_range range;
+};
+
+static void ask_block(struct whole *block, void *argument)
+{
+    struct question *question = argument;
+
+    question->range.state = RANGE_UNUSED;
+    if (atomic_load(&block->state) != WHOLE_LIVE ||
+        question->address - block->address >= block->requested)
+        return;
+    question->range = live_range(block->address, block->requested, &block->id);
+    block->exported |= question->exporting;
+}
+
+static struct pool_range ask_blocks(CUdeviceptr address, bool exporting)
+{
+    struct question question = {address, exporting, {.state = RANGE_FOREIGN}};
+    CUdeviceptr base;
+    size_t size;
+
+    if (PEEK(whole_ledger.reserved) && !registry_visit(address, ask_block, &question) &&
+        device.address_range(&base, &size, address) == CUDA_SUCCESS)
+        registry_visit(base, ask_block, &question);
+    return question.range;
+}
+
+struct pool_range pool_range_of(CUdeviceptr address)
+{
+    struct arena *arena = segment_map_find(address);
+    struct thread *self = arena ? thread_self() : NULL;
+
+    if (!self)
+        return ask_blocks(address, false);
+
+    arena_lock(arena, self);
+    struct block *block = arena_find_within(arena, address);
+    struct pool_range range = block ? live_range(block->address, block->requested, &block->id)
+                                    : (struct pool_range){.state = RANGE_UNUSED};
+    arena_unlock(arena, self);
+    return range;
+}
+
+void pool_exporting(CUdeviceptr address)
+{
+    if (ask_blocks(address, true).state == RANGE_LIVE)
+        whole_finish_barriers(thread_self());
+}
+
+/* The driver counts whole segments as used, beside whatever was forwarded to it. */
+static CUresult used_bytes(CUmemoryPool pool, const struct ledger *ledger, cuuint64_t *used)
+{
+    CUresult result = device.pool_attribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, used);
+
+    if (result == CUDA_SUCCESS)
+        *used = *used - smaller(PEEK(ledger->reserved), *used) + ledger_live(ledger);
+    return result;
+}
+
+static CUresult most_used_bytes(CUmemoryPool pool, const struct ledger *ledger, cuuint64_t *most)
+{
+    cuuint64_t used;
+    CUresult result = used_bytes(pool, ledger, &used);
+
+    if (result == CUDA_SUCCESS)
+        result = device.pool_attribute(pool, CU_MEMPOOL_ATTR_USED_MEM_HIGH, most);
+    if (result == CUDA_SUCCESS)
+        *most = larger(*most - smaller(PEEK(ledger->peak_reserved), *most),
+                       larger(used, PEEK(ledger->peak_live)));
+    return result;
+}
+
+CUresult pool_source_attribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value)
+{
+    const struct source *source = value ? source_find(pool) : NULL;
+
+    if (source && attribute == CU_MEMPOOL_ATTR_USED_MEM_CURRENT)
+        return used_bytes(pool, &source->ledger, value);
+    if (source && attribute == CU_MEMPOOL_ATTR_USED_MEM_HIGH)
+        return most_used_bytes(pool, &source->ledger, value);
+    if (source && attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)
+        trim_source_as_driver_would(source);
+    return device.pool_attribute(pool, attribute, value);
+}
+
+void pool_source_reset_peak(CUmemoryPool pool)
+{
+    struct source *source = source_find(pool);
+
+    if (source)
+        ledger_reset_peaks(&source->ledger);
+}

@@ -1,0 +1,60 @@
+#include "pool/request.h"
+
+#include "pool/gate.h"
+
+static CUresult ask_driver(const struct request *request)
+{
+    if (!request->handle)
+        return device.alloc(request->address, request->size);
+    if (request->names_pool)
+        return device.alloc_from_pool(request->address, request->size, request->pool,
+                                      request->handle);
+    return device.alloc_async(request->address, request->size, request->handle);
+}
+
+CUresult request_forward(struct thread *self, const struct request *request,
+                         enum forward_reason reason)
+{
+    struct pool_retry retry = pool_retry_begin();
+    CUresult result;
+
+    do
+        result = ask_driver(request);
+    while (request->size <= LARGEST_REQUEST && pool_retry(&retry, result));
+
+    BUMP(self->counters.misses, 1);
+    BUMP(self->counters.forwarded[reason], 1);
+    if (result != CUDA_SUCCESS)
+        BUMP(self->counters.failures, 1);
+    else if (request->size)
+        BUMP(self->counters.driver_allocations, 1);
+    return result;
+}
+
+CUresult request_forward_free(struct thread *self, CUdeviceptr address, CUstream handle,
+                              enum forward_reason reason)
+{
+    CUresult result = handle ? device.free_async(address, handle) : device.free(address);
+
+    if (gate_halts() & HALT_OFF)
+        reason = FORWARD_POOL_OFF;
+    else if (!address)
+        reason = FORWARD_EMPTY;
+    BUMP(self->counters.forwarded[reason], 1);
+    if (result == CUDA_SUCCESS && address)
+        BUMP(self->counters.driver_frees, 1);
+    return result;
+}
+
+bool request_is_unusual(const struct request *request, enum forward_reason *reason)
+{
+    if (gate_halts())
+        *reason = gate_reason();
+    else if (!request->address || !request->size || (request->names_pool && !request->pool))
+        *reason = FORWARD_EMPTY;
+    else if (request->size > LARGEST_REQUEST)
+        *reason = FORWARD_NO_GROWTH;
+    else
+        return false;
+    return true;
+}

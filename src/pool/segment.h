@@ -1,0 +1,50 @@
+/* Segments, their sizes, and the map from any address to the arena whose segment holds it. */
+#ifndef GPUSHIM_POOL_SEGMENT_H
+#define GPUSHIM_POOL_SEGMENT_H
+
+#include "pool/state.h"
+
+/* Sizes are kept apart, so that a small block cannot pin a large segment. */
+enum segment_kind {
+    SEGMENT_SMALL,
+    SEGMENT_MEDIUM,
+    SEGMENT_SINGLE, /* holds one block, and is never split */
+    SEGMENT_KINDS,
+};
+
+#define LARGEST_SMALL (1 * MIB)
+#define LARGEST_MEDIUM (32 * MIB)
+
+struct segment {
+    CUdeviceptr base;
+    uint64_t size;
+    enum segment_kind kind;
+    unsigned blocks;     /* that are not free */
+    uint64_t stamp;      /* when empty: the arena's stream may use it until this has passed */
+    uint64_t idle_since; /* when empty */
+    uint8_t reuse;       /* when empty: enum reuse_kind */
+    struct segment *prev, *next;
+};
+
+static inline enum segment_kind segment_kind_for(uint64_t size)
+{
+    if (size <= LARGEST_SMALL)
+        return SEGMENT_SMALL;
+    return size <= LARGEST_MEDIUM ? SEGMENT_MEDIUM : SEGMENT_SINGLE;
+}
+
+/* How large a segment to get for a block, in an arena whose segments of that kind total `held`. */
+uint64_t segment_size_for(uint64_t size, uint64_t held);
+
+/* Whether an empty segment of the right kind is a good home for a block. */
+bool segment_suits(const struct segment *segment, uint64_t size);
+
+struct arena;
+bool segment_map_add(const struct segment *segment, struct arena *arena);
+void segment_map_move(const struct segment *segment, struct arena *arena);
+void segment_map_remove(const struct segment *segment);
+
+/* Takes no lock. The answer cannot go stale while a block at that address is live. */
+struct arena *segment_map_find(CUdeviceptr address);
+
+#endif

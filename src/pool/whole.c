@@ -1,0 +1,324 @@
+#include "pool/whole.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/settings.h"
+#include "pool/async.h"
+#include "pool/cache.h"
+#include "pool/gate.h"
+#include "pool/idle.h"
+#include "pool/release.h"
+#include "pool/request.h"
+
+/* A block may be half as large again as was asked for, but such spare room cannot be taken back,
+ * so that of all live blocks together is bounded. */
+#define MOST_SLACK (256 * MIB)
+
+/* Sizes that never come again, as those of a growing buffer, would fill the cache to its limit.
+ * So whole blocks may take this many tenths of the most that the program has held, or this much
+ * more than that. */
+#define FOOTPRINT_TENTHS 19
+#define FOOTPRINT_MARGIN (64 * MIB)
+
+POOL_STATE static struct usage usage;
+POOL_STATE static _Atomic uint64_t slack;
+POOL_STATE static _Atomic uint64_t peak_held;
+
+void whole_init(void)
+{
+    usage_register(&usage, &whole_ledger);
+}
+
+static uint64_t slack_of(const struct whole *block)
+{
+    return block->capacity - cache_capacity_for(block->requested);
+}
+
+static CUdeviceptr begin_life(struct whole *block, uint64_t size)
+{
+    CUdeviceptr address = block->address;
+
+    block->requested = size;
+    block->id = 0;
+    if (slack_of(block))
+        atomic_fetch_add(&slack, slack_of(block));
+    atomic_store_explicit(&block->state, WHOLE_LIVE, memory_order_release);
+    usage_check_peak(&usage, atomic_fetch_add(&usage.live, size) + size);
+    return address;
+}
+
+static void end_life(struct whole *block)
+{
+    atomic_fetch_sub(&usage.live, block->requested);
+    if (slack_of(block))
+        atomic_fetch_sub(&slack, slack_of(block));
+}
+
+static struct whole *reuse(struct context *context, uint64_t capacity)
+{
+    uint64_t most = capacity + smaller(capacity / 2, MOST_SLACK - smaller(PEEK(slack), MOST_SLACK));
+    bool held_back = false;
+    struct whole *block = cache_take(context->cache, capacity, most, &held_back);
+
+    if (block || !held_back)
+        return block;
+
+    uint64_t stamp = ticket_stamp();
+    contexts_poll(stamp);
+    return cache_take(context->cache, capacity, most, &held_back);
+}
+
+static void limit_footprint(struct thread *self, struct context *context, uint64_t capacity)
+{
+    uint64_t wanted = PEEK(whole_ledger.reserved) + capacity;
+    uint64_t cached = 0;
+
+    for (struct context *other = context_first(); other; other = other->next)
+        cached += cache_bytes_above(other->cache, 0);
+
+    uint64_t held = larger(wanted - smaller(cached, wanted), PEEK(whole_ledger.peak_live));
+    held = atomic_raise(&peak_held, held);
+
+    uint64_t allowed = larger(held / 10 * FOOTPRINT_TENTHS, held + FOOTPRINT_MARGIN);
+    if (wanted > allowed) {
+        idle_evict_blocks(self, context, wanted - allowed);
+        release_finish(self);
+    }
+}
+
+static NOINLINE struct whole *grow(struct thread *self, struct context *context, uint64_t capacity)
+{
+    /* Now, because making it once memory has run out could fail. */
+    context_own_stream(context);
+    limit_footprint(self, context, capacity);
+
+    struct whole *block = malloc(sizeof *block);
+    if (!block)
+        return NULL;
+    *block = (struct whole){.capacity = capacity, .context = context, .state = WHOLE_CLAIMED};
+    if (device.alloc(&block->address, capacity) != CUDA_SUCCESS) {
+        free(block);
+        return NULL;
+    }
+    ledger_reserve(&whole_ledger, capacity);
+    if (registry_add(block))
+        return block;
+    release_unused(self, context, (struct release){block->address, capacity, &whole_ledger});
+    free(block);
+    return NULL;
+}
+
+/* Inside the gate. */
+static bool serve(struct thread *self, const struct request *request, enum forward_reason *reason)
+{
+    struct context *context = context_current();
+
+    *reason = context_memory_is_shared() ? FORWARD_SHARED : FORWARD_CONTEXT;
+    if (!context || context_memory_is_shared())
+        return false;
+
+    uint64_t capacity = cache_capacity_for(request->size);
+    struct whole *block = reuse(context, capacity);
+    if (block) {
+        BUMP(self->counters.reuse[REUSE_CACHED_BLOCK], 1);
+    } else {
+        *reason = FORWARD_NO_GROWTH;
+        block = grow(self, context, capacity);
+        if (!block)
+            return false;
+        request_count_growth(self);
+    }
+    *request->address = begin_life(block, request->size);
+    return true;
+}
+
+CUresult pool_malloc(CUdeviceptr *address, size_t size)
+{
+    struct thread *self = thread_self();
+    struct request request = {.address = address, .size = size};
+    enum forward_reason reason;
+
+    if (!self)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    if (request_is_unusual(&request, &reason))
+        return request_forward(self, &request, reason);
+    if (!gate_enter(self))
+        return request_forward(self, &request, gate_reason());
+
+    bool served = serve(self, &request, &reason);
+    gate_leave(self);
+    return served ? CUDA_SUCCESS : request_forward(self, &request, reason);
+}
+
+static bool frees_are_ordered(void)
+{
+    static atomic_bool noted;
+
+    if (settings.free_mode != FREE_ORDERED)
+        return false;
+    if (device.context_wait && context_is_alone())
+        return true;
+    if (!PEEK(noted) && !atomic_exchange(&noted, true))
+        log_warn("GPUSHIM_FREE=ordered needs %s, so cudaFree waits",
+                 device.context_wait ? "a program with one context" : "a driver for CUDA 12.5");
+    return false;
+}
+
+/* Puts all earlier work of the context before all later work, as the driver's cudaFree does. */
+static CUresult barrier(struct thread *self, struct context *context, uint64_t *waited_ticks)
+{
+    bool ordered = frees_are_ordered();
+    uint64_t start = waited_ticks && !ordered ? clock_ticks() : 0;
+    CUresult result;
+
+    if (device.context_record) {
+        CUcontext handle = atomic_load(&context->handle);
+        CUevent event = context_wait_event(context, self);
+        uint64_t ticket = ticket_take();
+
+        result = event ? device.context_record(handle, event) : CUDA_ERROR_OUT_OF_MEMORY;
+        if (result != CUDA_SUCCESS)
+            return result;
+        if (ordered)
+            return device.context_wait(handle, event);
+        gate_relax(self);
+        result = device.event_sync(event);
+        if (result == CUDA_SUCCESS)
+            timeline_retire(&context->timeline, ticket);
+    } else {
+        result = context_sync(context);
+    }
+    if (waited_ticks)
+        *waited_ticks = clock_ticks() - start;
+    return result;
+}
+
+/* False if the driver has to do the waiting for other contexts after all. */
+static bool keep_or_release(struct thread *self, struct whole *block)
+{
+    struct context *context = block->context;
+    uint64_t capacity = block->capacity;
+
+    if (card_lease(context->card, capacity) || idle_lease(self, context->card, capacity)) {
+        if (!cache_put(context->cache, block)) {
+            card_unlease(context->card, capacity);
+            registry_remove(block);
+        }
+        return true;
+    }
+    if (!cache_block_is_ready(block))
+        return false;
+    idle_release_block(self, block);
+    release_finish(self);
+    return true;
+}
+
+/* Inside the gate. */
+static bool take_back(struct thread *self, struct whole *block, uint64_t *waited_ticks,
+                      enum forward_reason *reason)
+{
+    *reason = FORWARD_CONTEXT;
+    block->stamp = ticket_stamp();
+    if (!context_is_alone()) {
+        if (!device.context_record)
+            return false;
+        contexts_fence(block->stamp, block->context);
+    }
+
+    CUresult result = barrier(self, block->context, waited_ticks);
+    if (result != CUDA_SUCCESS) {
+        if (error_is_sticky(result))
+            *reason = FORWARD_FAULT;
+        return false;
+    }
+    *reason = FORWARD_LIMIT;
+    return keep_or_release(self, block);
+}
+
+static CUresult forward_block(struct thread *self, struct whole *block, CUstream handle,
+                              enum forward_reason reason)
+{
+    CUdeviceptr address = block->address;
+    uint64_t capacity = block->capacity;
+
+    /* The address may be another block's by now. */
+    if (!registry_remove(block))
+        return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    ledger_unreserve(&whole_ledger, capacity);
+    return request_forward_free(self, address, handle, reason);
+}
+
+static CUresult free_block(struct thread *self, struct whole *block, uint64_t *waited_ticks)
+{
+    enum forward_reason reason;
+
+    end_life(block);
+    if (block->exported)
+        return forward_block(self, block, NULL, FORWARD_EXPORTED);
+    if (context_memory_is_shared())
+        return forward_block(self, block, NULL, FORWARD_SHARED);
+    if (!gate_enter(self))
+        return forward_block(self, block, NULL, gate_reason());
+
+    bool taken = take_back(self, block, waited_ticks, &reason);
+    gate_leave(self);
+    return taken ? CUDA_SUCCESS : forward_block(self, block, NULL, reason);
+}
+
+CUresult pool_free(CUdeviceptr address, uint64_t *waited_ticks)
+{
+    struct thread *self = thread_self();
+    bool known;
+
+    if (!self)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    BUMP(self->counters.frees, 1);
+
+    struct whole *block = registry_claim(address, &known);
+    if (block)
+        return free_block(self, block, waited_ticks);
+    if (known)
+        return CUDA_ERROR_INVALID_VALUE;
+
+    struct arena *arena = segment_map_find(address);
+    if (arena)
+        return async_free_finished(self, arena, address);
+    return request_forward_free(self, address, NULL, FORWARD_FOREIGN);
+}
+
+CUresult whole_free_async(struct thread *self, CUdeviceptr address, CUstream handle)
+{
+    bool known;
+    struct whole *block = registry_claim(address, &known);
+
+    if (!block && known)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (!block)
+        return request_forward_free(self, address, handle, FORWARD_FOREIGN);
+    end_life(block);
+    return forward_block(self, block, handle, FORWARD_OTHER_FAMILY);
+}
+
+void whole_finish_barriers(struct thread *self)
+{
+    if (settings.free_mode != FREE_ORDERED || !self || !gate_enter_relaxed(self))
+        return;
+    for (struct context *context = context_first(); context; context = context->next) {
+        for (size_t i = 0; i < WAIT_EVENTS; i++) {
+            CUevent event = atomic_load(&context->wait_events[i]);
+
+            if (event)
+                pool_note_error(device.event_sync(event));
+        }
+    }
+    gate_leave(self);
+}
+
+void whole_forget_context(struct context *context)
+{
+    registry_forget(context, end_life);
+    for (struct whole *block; (block = cache_take_any(context->cache));) {
+        ledger_unreserve(&whole_ledger, block->capacity);
+        registry_remove(block);
+    }
+}
