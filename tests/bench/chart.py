@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import math
+import re
 import sys
 from html import escape
 from pathlib import Path
@@ -59,8 +60,8 @@ def panel(scenario: Json, powers: range) -> list[str]:
     parts = [text(0, 0, scenario["title"], "title")]
     for power in powers:
         parts.append(line(x(10**power), LINE / 2, x(10**power), bottom, "grid"))
-        if power % 3 == 0:
-            parts.append(text(x(10**power), bottom + 12, f"1 {duration(10**power)[-2:]}", "tick"))
+        label = re.sub(r"\.0+", "", duration(10**power))
+        parts.append(text(x(10**power), bottom + 12, label, "tick"))
     for number, row in enumerate(rows, 1):
         y, ns = number * LINE, row["ns"]
         width, style = x(ns["median"]) - LABELS, "gpushim" if row["gpushim"] else "peer"

@@ -46,7 +46,8 @@ def throughput_table(scenario: Json) -> str:
         counts = [amount(row["per_second"]), str(row["failures"] + detail.get("failures", 0))]
         peaks = [size(detail.get(key)) for key in ("peak_live_bytes", "peak_reserved_bytes")]
         lines.append([row["name"], *times, *counts, *peaks])
-    return format_table(lines, "<>>>>>>")
+    detailed = any("detail" in row for row in scenario["rows"])
+    return format_table(lines, "<>>>>>>" if detailed else "<>>>>")
 
 
 def latency_table(rows: list[Json]) -> str:

@@ -10,6 +10,7 @@ import contextlib
 import json
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 from dataclasses import dataclass
@@ -71,6 +72,16 @@ def program(path: str, *arguments: str) -> list[str]:
     return [str(bundle.ROOT / path), *arguments]
 
 
+def save_stacks(pid: int, path: Path) -> None:
+    """Notes where a process hangs, if there is a debugger to ask."""
+    debugger = shutil.which("gdb") or shutil.which("cuda-gdb")
+    if not debugger:
+        return
+    command = [debugger, "--batch", "--pid", str(pid), "-ex", "thread apply all backtrace"]
+    with path.open("w") as log, contextlib.suppress(subprocess.TimeoutExpired):
+        subprocess.run(command, stdout=log, stderr=log, timeout=15, check=False)
+
+
 class Job:
     """Runs the programs of one check, and keeps their logs and reports in one folder."""
 
@@ -127,6 +138,7 @@ class Job:
         try:
             code = process.wait(self.timeout)
         except subprocess.TimeoutExpired:
+            save_stacks(process.pid, self.folder / f"{self.runs}-{label}.stacks")
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
