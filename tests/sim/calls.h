@@ -56,7 +56,7 @@
     CALL(CtxPushCurrent, _v2, 4000, INIT, (CUcontext c), context_push(c)) \
     CALL(CtxPopCurrent, _v2, 4000, INIT, (CUcontext *out), context_pop(out)) \
     CALL(CtxGetDevice, , 2000, LOCK, (CUdevice *out), context_device(out, context_current())) \
-    CALL(CtxGetFlags, , 7000, CONTEXT, (unsigned *out), ANSWER(out, context_current()->flags)) \
+    CALL(CtxGetFlags, , 7000, LOCK, (unsigned *out), context_flags(out, context_current())) \
     CALL(CtxSetLimit, , 3010, MEMORY, (CUlimit limit, size_t value), CUDA_SUCCESS) \
     CALL(CtxSynchronize, , 2000, LOCK, (void), context_synchronize(context_current())) \
     CALL(CtxEnablePeerAccess, , 4000, CONTEXT, (CUcontext peer, unsigned flags), \

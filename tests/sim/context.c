@@ -130,8 +130,12 @@ CUresult context_pop(CUcontext *out)
 
 CUresult context_device(CUdevice *device, CUcontext context)
 {
-    TRY(check_exists(context));
-    return ANSWER(device, context->device);
+    return context ? ANSWER(device, context->device) : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUresult context_flags(unsigned *flags, CUcontext context)
+{
+    return context ? ANSWER(flags, context->flags) : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 CUresult context_id(CUcontext context, unsigned long long *id)
@@ -147,12 +151,12 @@ CUresult context_synchronize(CUcontext context)
     return work_finish(context, &context->all_work, true);
 }
 
-/* The wait inside cuMemFree: for every context that could be using the owner's memory. */
+/* The wait inside cuMemFree: for the owner and its peers, but for no other context. */
 void context_wait_for_users(CUcontext owner)
 {
     struct clock work = {0};
     for (CUcontext other = contexts; other < contexts + MAX_CONTEXTS; other++)
-        if (other->id && (other->device == owner->device || other->peers & bit_of(owner)))
+        if (other->id && (other == owner || other->peers & bit_of(owner)))
             clock_join(&work, &other->all_work);
     uint64_t id = owner->id;
     owner->waiting_frees++;
@@ -189,6 +193,7 @@ CUresult primary_retain(CUcontext *out, CUdevice device)
     TRY(device_check(device));
     CUcontext context = &contexts[device];
     TRY(ANSWER(out, context));
+    TRY(context->fault);
     if (!context->id)
         TRY(open_context(context, 0, device));
     context->retains++;
@@ -203,7 +208,8 @@ CUresult primary_release(CUdevice device)
     return --contexts[device].retains ? CUDA_SUCCESS : primary_reset(device);
 }
 
-/* A reset releases nobody's hold, but the context comes back only with the next retain. */
+/* A reset releases nobody's hold, but the context comes back only with the next retain,
+ * and never after a fault. */
 CUresult primary_reset(CUdevice device)
 {
     TRY(device_check(device));

@@ -217,6 +217,7 @@ CUresult context_set(CUcontext context);
 CUresult context_push(CUcontext context);
 CUresult context_pop(CUcontext *out);
 CUresult context_device(CUdevice *device, CUcontext context);
+CUresult context_flags(unsigned *flags, CUcontext context);
 CUresult context_id(CUcontext context, unsigned long long *id);
 CUresult context_synchronize(CUcontext context);
 void context_wait_for_users(CUcontext owner);

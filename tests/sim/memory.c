@@ -15,9 +15,9 @@ static uint64_t add_block(enum block_kind kind, size_t size, void *contents)
 
 CUresult memory_allocate(CUdeviceptr *out, size_t size)
 {
+    TRY(capture_check_unsafe_call());
     if (!out || !size)
         return CUDA_ERROR_INVALID_VALUE;
-    TRY(capture_check_unsafe_call());
     TRY(device_take(context_current()->device, block_footprint(BLOCK_PLAIN, size)));
     *out = add_block(BLOCK_PLAIN, size, NULL);
     return CUDA_SUCCESS;
@@ -70,6 +70,8 @@ static void submit_change(CUstream stream, struct block *block, struct work work
 CUresult memory_allocate_async(CUdeviceptr *out, size_t size, CUmemoryPool pool, CUstream stream)
 {
     TRY(stream_use(&stream));
+    if (!stream->capture)
+        TRY(capture_check_unsafe_call());
     if (!out || (pool && pool->destroyed))
         return CUDA_ERROR_INVALID_VALUE;
     if (!size)
@@ -78,12 +80,10 @@ CUresult memory_allocate_async(CUdeviceptr *out, size_t size, CUmemoryPool pool,
         pool = pool_current(stream->context->device);
 
     enum block_kind kind = stream->capture ? BLOCK_GRAPH : BLOCK_POOLED;
-    if (kind == BLOCK_GRAPH) {
+    if (kind == BLOCK_GRAPH)
         TRY(device_take(pool->device, block_footprint(kind, size)));
-    } else {
-        TRY(capture_check_unsafe_call());
+    else
         TRY(pool_take(pool, size));
-    }
     struct block *block = block_create(kind, size, pool->device, NULL);
     block->pool = kind == BLOCK_POOLED ? pool : NULL;
     *out = block->range.start;
@@ -136,11 +136,11 @@ static bool is_device_allocation(const struct block *block)
 /* Needs no current context. */
 CUresult memory_free(CUdeviceptr address)
 {
-    if (context_current() && context_current()->id)
+    if (context_current())
         TRY(context_check(context_current()));
+    TRY(capture_check_unsafe_call());
     if (!address)
         return CUDA_SUCCESS;
-    TRY(capture_check_unsafe_call());
     struct block *block = block_starting_at(address);
     if (!is_device_allocation(block))
         return CUDA_ERROR_INVALID_VALUE;
@@ -169,6 +169,8 @@ static bool finish_free(struct work *work)
 CUresult memory_free_async(CUdeviceptr address, CUstream stream)
 {
     TRY(stream_use(&stream));
+    if (!stream->capture)
+        TRY(capture_check_unsafe_call());
     if (!address)
         return CUDA_SUCCESS;
     struct block *block = block_starting_at(address);
@@ -176,8 +178,6 @@ CUresult memory_free_async(CUdeviceptr address, CUstream stream)
         return CUDA_ERROR_INVALID_VALUE;
     if (block->kind == BLOCK_MANAGED)
         return CUDA_ERROR_NOT_SUPPORTED;
-    if (!stream->capture)
-        TRY(capture_check_unsafe_call());
     count_as_unused(block);
     submit_change(stream, block, (struct work){.kind = WORK_FREE, .run = finish_free},
                   OWNER_WRITER);

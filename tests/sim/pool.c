@@ -99,6 +99,7 @@ CUresult pool_destroy(CUmemoryPool pool)
 CUresult pool_trim(CUmemoryPool pool, size_t keep)
 {
     TRY(pool_check(pool));
+    TRY(capture_check_unsafe_call());
     shrink(pool, keep);
     return CUDA_SUCCESS;
 }
@@ -145,6 +146,7 @@ CUresult pool_get_attribute(CUmemoryPool pool, CUmemPool_attribute attribute, vo
 {
     uint64_t *number = value;
     TRY(pool_check(pool));
+    TRY(capture_check_unsafe_call());
     if (policy_of(pool, attribute))
         return ANSWER((int *)value, *policy_of(pool, attribute));
     switch (attribute) {

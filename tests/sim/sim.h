@@ -71,7 +71,7 @@ struct sim_controls {
     void (*observe)(sim_observer *observer);
     uint64_t (*count)(const char *name);
 
-    /* Gives the current context a sticky error, as a kernel fault does. */
+    /* Gives the current context a sticky error, as a kernel fault does. No reset clears it. */
     void (*fault)(CUresult error);
     void (*set_memory)(int device, size_t total_bytes);
     struct sim_usage (*usage)(void);

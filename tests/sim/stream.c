@@ -79,6 +79,8 @@ CUresult stream_find(CUstream *stream)
     CUcontext context = context_current();
     TRY(context_check(context));
     bool per_thread = *stream ? *stream == CU_STREAM_PER_THREAD : self.in_per_thread_call;
+    if (per_thread && context->root != context)
+        return CUDA_ERROR_INVALID_HANDLE;
     *stream = per_thread ? per_thread_stream(context) : context->legacy;
     return CUDA_SUCCESS;
 }
@@ -107,11 +109,17 @@ CUresult stream_destroy(CUstream stream)
     return CUDA_SUCCESS;
 }
 
+/* For calls that no capture of the stream survives. */
+static CUresult stream_inspect(CUstream *stream)
+{
+    TRY(stream_use(stream));
+    struct capture *capture = (*stream)->capture;
+    return capture ? capture_spoil(capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED) : CUDA_SUCCESS;
+}
+
 CUresult stream_finish(CUstream stream, bool wait)
 {
-    TRY(stream_use(&stream));
-    if (stream->capture)
-        return capture_spoil(stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    TRY(stream_inspect(&stream));
     TRY(capture_check_unsafe_call());
     if (stream == stream->context->legacy)
         work_add_implicit_order(stream);
@@ -120,13 +128,13 @@ CUresult stream_finish(CUstream stream, bool wait)
 
 CUresult stream_id(CUstream stream, unsigned long long *id)
 {
-    TRY(stream_find(&stream));
+    TRY(stream_inspect(&stream));
     return ANSWER(id, stream->line->id);
 }
 
 CUresult stream_flags(CUstream stream, unsigned *flags)
 {
-    TRY(stream_find(&stream));
+    TRY(stream_inspect(&stream));
     return ANSWER(flags, stream->flags);
 }
 
