@@ -2,16 +2,16 @@
 
 static void list_insert(struct heap *heap, struct block *block)
 {
-    unsigned class = size_class(block->size, HEAP_CLASS_BITS);
+    unsigned index = size_class(block->size, HEAP_CLASS_BITS);
 
     block->state = BLOCK_FREE;
     block->prev = NULL;
-    block->next = heap->lists[class];
+    block->next = heap->lists[index];
     if (block->next)
         block->next->prev = block;
-    heap->lists[class] = block;
-    heap->classes_in_use[class / HEAP_ROW] |= 1U << (class % HEAP_ROW);
-    heap->rows_in_use |= 1U << (class / HEAP_ROW);
+    heap->lists[index] = block;
+    heap->classes_in_use[index / HEAP_ROW] |= 1U << (index % HEAP_ROW);
+    heap->rows_in_use |= 1U << (index / HEAP_ROW);
 }
 
 static void list_remove(struct heap *heap, struct block *block)
@@ -23,19 +23,19 @@ static void list_remove(struct heap *heap, struct block *block)
         return;
     }
 
-    unsigned class = size_class(block->size, HEAP_CLASS_BITS);
-    heap->lists[class] = block->next;
+    unsigned index = size_class(block->size, HEAP_CLASS_BITS);
+    heap->lists[index] = block->next;
     if (block->next)
         return;
-    heap->classes_in_use[class / HEAP_ROW] &= ~(1U << (class % HEAP_ROW));
-    if (!heap->classes_in_use[class / HEAP_ROW])
-        heap->rows_in_use &= ~(1U << (class / HEAP_ROW));
+    heap->classes_in_use[index / HEAP_ROW] &= ~(1U << (index % HEAP_ROW));
+    if (!heap->classes_in_use[index / HEAP_ROW])
+        heap->rows_in_use &= ~(1U << (index / HEAP_ROW));
 }
 
-static struct block *first_above(const struct heap *heap, unsigned class)
+static struct block *first_above(const struct heap *heap, unsigned index)
 {
-    unsigned row = class / HEAP_ROW;
-    uint32_t classes = heap->classes_in_use[row] & (~1U << (class % HEAP_ROW));
+    unsigned row = index / HEAP_ROW;
+    uint32_t classes = heap->classes_in_use[row] & (~1U << (index % HEAP_ROW));
 
     if (!classes) {
         uint32_t rows = heap->rows_in_use & (~1U << row);
@@ -50,11 +50,11 @@ static struct block *first_above(const struct heap *heap, unsigned class)
 
 struct block *heap_take(struct heap *heap, uint64_t size)
 {
-    unsigned class = size_class(size, HEAP_CLASS_BITS);
-    struct block *block = heap->lists[class];
+    unsigned index = size_class(size, HEAP_CLASS_BITS);
+    struct block *block = heap->lists[index];
 
     if (!block || block->size < size)
-        block = first_above(heap, class);
+        block = first_above(heap, index);
     if (block)
         list_remove(heap, block);
     return block;

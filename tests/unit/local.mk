@@ -39,3 +39,4 @@ update-docs: tests/unit/print_settings$(EXEEXT)
 	tests/unit/print_settings$(EXEEXT) > $(srcdir)/docs/settings.md
 
 include tests/fuzz/local.mk
+include tests/unit/pool.mk
