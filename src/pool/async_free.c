@@ -23,9 +23,18 @@ static CUresult check_stream(CUstream handle)
         return result;
     if (status != CU_STREAM_CAPTURE_STATUS_NONE)
         return CUDA_ERROR_INVALID_VALUE;
-    if (gate_halts() & HALT_FAULT)
-        result = device.stream_query(handle);
-    return error_is_sticky(result) ? result : CUDA_SUCCESS;
+    return gate_halts() ? device.free_async(0, handle) : CUDA_SUCCESS;
+}
+
+/* Likewise for cudaFree. Freeing nothing fails, and spoils a capture, as freeing anything would. */
+static CUresult check_thread(void)
+{
+    CUcontext current = NULL;
+
+    device.context_current(&current);
+    if (!current || (!gate_halts() && context_find(current)))
+        return CUDA_SUCCESS;
+    return device.free(0);
 }
 
 static struct route *open_route(struct thread *self, CUstream handle)
@@ -130,12 +139,10 @@ CUresult async_free_elsewhere(struct thread *self, struct route *route, CUdevice
 
 CUresult async_free_finished(struct thread *self, struct arena *arena, CUdeviceptr address)
 {
-    if (gate_halts() & HALT_FAULT) {
-        CUresult result = check_stream(CU_STREAM_LEGACY);
+    CUresult result = check_thread();
 
-        if (error_is_sticky(result))
-            return result;
-    }
+    if (result != CUDA_SUCCESS)
+        return result;
 
     struct block *block = lock_block(self, address, arena);
     if (!block)

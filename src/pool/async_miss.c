@@ -85,7 +85,13 @@ static struct segment *new_segment(struct thread *self, struct arena *arena, uin
     if (!segment)
         return NULL;
     segment->kind = segment_kind_for(size);
-    segment->size = segment_size_for(size, PEEK(arena->held[segment->kind]));
+    segment->size = segment_size_for(&(struct growth){
+        .size = size,
+        .repeated = atomic_exchange(&arena->last_growth, size) == size,
+        .held = PEEK(arena->held[segment->kind]),
+        .live = PEEK(arena->usage.live),
+        .idle_limit = arena->stream->context->card->idle_limit,
+    });
     segment->reuse = REUSE_SAME_STREAM;
 
     /* Now, because making it once memory has run out could fail. */

@@ -33,8 +33,16 @@ static inline enum segment_kind segment_kind_for(uint64_t size)
     return size <= LARGEST_MEDIUM ? SEGMENT_MEDIUM : SEGMENT_SINGLE;
 }
 
-/* How large a segment to get for a block, in an arena whose segments of that kind total `held`. */
-uint64_t segment_size_for(uint64_t size, uint64_t held);
+/* An arena's need for a segment. */
+struct growth {
+    uint64_t size;
+    bool repeated; /* its last growth was for a block of this size too */
+    uint64_t held; /* in its segments of this kind */
+    uint64_t live;
+    uint64_t idle_limit;
+};
+
+uint64_t segment_size_for(const struct growth *growth);
 
 /* Whether an empty segment of the right kind is a good home for a block. */
 bool segment_suits(const struct segment *segment, uint64_t size);

@@ -94,6 +94,18 @@ TEST(a_large_segment_is_never_split)
     assert_int_equal(take(GIB - MIB, A), large);
 }
 
+TEST(blocks_of_one_size_fill_their_segments)
+{
+    const size_t sizes[] = {700 * KIB, 3 * MIB, 11 * MIB, 22 * MIB, 33 * MIB};
+
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        fake_device_start(NULL);
+        for (uint64_t total = 0; total < GIB; total += sizes[i])
+            take(sizes[i], A);
+        assert_true(fake.allocated_bytes - figures_now().live_bytes <= 64 * MIB);
+    }
+}
+
 TEST(a_growing_buffer_leaves_few_old_sizes_behind)
 {
     CUdeviceptr old = 0;
@@ -182,6 +194,7 @@ int main(void)
         cmocka_unit_test(the_owner_of_the_lock_keeps_the_same_accounts),
         cmocka_unit_test(a_sync_retires_only_the_frees_before_it),
         cmocka_unit_test(a_large_segment_is_never_split),
+        cmocka_unit_test(blocks_of_one_size_fill_their_segments),
         cmocka_unit_test(a_growing_buffer_leaves_few_old_sizes_behind),
         cmocka_unit_test(idle_memory_decays_no_sooner_than_it_should),
         cmocka_unit_test(idle_memory_of_both_families_gives_way_to_a_large_request),
