@@ -111,12 +111,12 @@ static void try_everything(bool other_thread, bool relaxed_thread)
                 (struct attempt){.action = action, .relaxed_thread = relaxed_thread});
 }
 
-CASE(capture_modes_on_this_thread, .traits = DIFFERS)
+CASE(capture_modes_on_this_thread)
 {
     try_everything(false, false);
 }
 
-CASE(capture_modes_on_another_thread, .traits = DIFFERS)
+CASE(capture_modes_on_another_thread)
 {
     try_everything(true, false);
 }

@@ -54,7 +54,7 @@ static void end_primary_context(CUresult (*end)(CUdevice))
     give(ASYNC, async);
 }
 
-CASE(device_reset, .traits = DIFFERS)
+CASE(device_reset)
 {
     end_primary_context(cuDevicePrimaryCtxReset);
     doing("the runtime's ABI");
@@ -62,7 +62,7 @@ CASE(device_reset, .traits = DIFFERS)
     expect_figure("live_bytes", 0, 0);
 }
 
-CASE(last_primary_release, .traits = DIFFERS)
+CASE(last_primary_release)
 {
     end_primary_context(cuDevicePrimaryCtxRelease);
     doing("the runtime's ABI");
