@@ -23,6 +23,7 @@
     X(FORWARD_OTHER_FAMILY, "other_family", "async free of a cudaMalloc block") \
     X(FORWARD_CONTEXT, "no_context", "no usable context")                       \
     X(FORWARD_SHARED, "shared_memory", "peer access or green context")          \
+    X(FORWARD_EXITING, "exiting", "process exiting")                            \
     X(FORWARD_LIMIT, "over_limit", "over the idle limit")
 
 #define FIGURES_ENUMERATOR(id, key, words) id,

@@ -137,12 +137,12 @@ CUresult on_primary_retain(enum call_id call, CUcontext *context, CUdevice ordin
     CREATE(true, NEXT(DevicePrimaryCtxRetain, call)(context, ordinal));
 }
 
-/* At exit nothing is worth tidying or waiting for. Returns what teardown_end needs. */
+/* Returns what teardown_end needs. */
 static bool teardown_begin(bool likely)
 {
     bool locked = pthread_rwlock_wrlock(&lifetime) == 0;
 
-    pool_teardown_begin(likely, !process_is_exiting());
+    pool_teardown_begin(likely);
     return locked;
 }
 

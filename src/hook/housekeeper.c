@@ -15,15 +15,10 @@
 #define SHORTEST_PERIOD_NS (5 * NS_PER_MS)
 #define LONGEST_PERIOD_NS (250 * NS_PER_MS)
 
-/* A round waits for no kernel, but the driver can keep it behind another thread that does. */
-#define STOP_PATIENCE_NS (500 * NS_PER_MS)
-
 /* In /proc/self/stat, counted from the field after the program's name. */
 #define THREAD_COUNT_FIELD 18
 
 static atomic_bool running;
-static atomic_bool stopped;
-static atomic_bool in_driver;
 static atomic_bool main_may_be_gone;
 
 static void main_thread_ends(void *unused)
@@ -73,14 +68,6 @@ static uint64_t period_ns(void)
     return period < SHORTEST_PERIOD_NS ? SHORTEST_PERIOD_NS : period;
 }
 
-static void tend_pool(uint64_t now, uint64_t period)
-{
-    atomic_store(&in_driver, true);
-    if (!atomic_load(&stopped))
-        pool_housekeep(now, period);
-    atomic_store(&in_driver, false);
-}
-
 static void *keep_house(void *unused)
 {
     uint64_t period = period_ns();
@@ -88,7 +75,7 @@ static void *keep_house(void *unused)
 
     (void)unused;
     pthread_setname_np(pthread_self(), "gpushim");
-    while (!atomic_load(&stopped) && !(atomic_load(&main_may_be_gone) && is_last_thread())) {
+    while (!atomic_load(&main_may_be_gone) || !is_last_thread()) {
         nanosleep(&(struct timespec){.tv_nsec = (long)period}, NULL);
 
         uint64_t now = clock_now_ns();
@@ -99,7 +86,7 @@ static void *keep_house(void *unused)
             dump_snapshot(&figures);
             last_snapshot = now;
         }
-        tend_pool(now, period);
+        pool_housekeep(now, period);
     }
     return NULL;
 }
@@ -121,20 +108,10 @@ void housekeeper_start(void)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-void housekeeper_stop(void)
-{
-    uint64_t start = clock_now_ns();
-
-    atomic_store(&stopped, true);
-    for (unsigned round = 0; atomic_load(&in_driver) && clock_now_ns() - start < STOP_PATIENCE_NS;)
-        lock_pause(&round);
-}
-
 /* The thread that forked is the child's main thread. */
 void housekeeper_after_fork(void)
 {
     atomic_store(&running, false);
-    atomic_store(&in_driver, false);
     atomic_store(&main_may_be_gone, false);
     housekeeper_watch_main_thread();
 }

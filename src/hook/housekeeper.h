@@ -10,9 +10,6 @@ void housekeeper_watch_main_thread(void);
 
 void housekeeper_start(void);
 
-/* It makes no driver call after this. */
-void housekeeper_stop(void);
-
 void housekeeper_after_fork(void);
 
 #endif

@@ -17,7 +17,6 @@
 #define EXIT_NOTICES 2
 
 static atomic_bool started;
-static atomic_bool exiting;
 
 static void after_fork(void)
 {
@@ -78,25 +77,14 @@ bool process_start(void)
     return true;
 }
 
-static void notice_exit(void)
-{
-    atomic_store(&exiting, true);
-    housekeeper_stop();
-}
-
 /* Exit handlers run last to first, so this one comes before those that shut CUDA down. */
 void process_cuda_is_up(void)
 {
     static atomic_int notices;
 
     if (atomic_load(&notices) < EXIT_NOTICES && atomic_fetch_add(&notices, 1) < EXIT_NOTICES)
-        atexit(notice_exit);
+        atexit(pool_exiting);
     housekeeper_start();
-}
-
-bool process_is_exiting(void)
-{
-    return atomic_load(&exiting);
 }
 
 static void on_last_exit_handler(int status, void *unused)

@@ -10,8 +10,6 @@ bool process_start(void);
 /* The driver has started, or made a context. */
 void process_cuda_is_up(void);
 
-bool process_is_exiting(void);
-
 /* In contexts.c. */
 void contexts_after_fork(void);
 

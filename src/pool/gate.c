@@ -31,7 +31,7 @@ void gate_relax(struct thread *self)
 
 bool gate_enter_relaxed(struct thread *self)
 {
-    if (!enter_unless(self, HALT_TEARDOWNS | HALT_FAULT))
+    if (!enter_unless(self, HALT_TEARDOWNS | HALT_FAULT | HALT_EXIT))
         return false;
     gate_relax(self);
     if (PEEK(self->gate) == GATE_RELAXED)
@@ -66,6 +66,8 @@ enum forward_reason gate_reason(void)
 
     if (reasons & HALT_OFF)
         return FORWARD_POOL_OFF;
+    if (reasons & HALT_EXIT)
+        return FORWARD_EXITING;
     if (reasons & HALT_FAULT)
         return FORWARD_FAULT;
     return reasons >= HALT_CAPTURE ? FORWARD_CAPTURE : FORWARD_CONTEXT;

@@ -12,8 +12,9 @@
 
 #define HALT_OFF 0x1ULL
 #define HALT_FAULT 0x2ULL
-#define HALT_TEARDOWN 0x4ULL /* a count, in the bits of HALT_TEARDOWNS */
-#define HALT_TEARDOWNS 0xfffffffcULL
+#define HALT_EXIT 0x4ULL
+#define HALT_TEARDOWN 0x8ULL /* a count, in the bits of HALT_TEARDOWNS */
+#define HALT_TEARDOWNS 0xfffffff8ULL
 #define HALT_CAPTURE 0x100000000ULL /* a count, in the upper half */
 
 enum gate_state {

@@ -13,6 +13,7 @@
 
 /* How long teardown waits for threads that are themselves waiting for the device. */
 #define TEARDOWN_PATIENCE_NS (2 * NS_PER_S)
+#define EXIT_PATIENCE_NS (500 * NS_PER_MS)
 
 struct device_calls device;
 
@@ -61,12 +62,18 @@ void pool_green_context_created(void)
     share_memory(true);
 }
 
-void pool_teardown_begin(bool likely, bool tidy)
+void pool_exiting(void)
 {
-    if (likely && tidy)
+    atomic_fetch_or(&halts.reasons, HALT_EXIT);
+    gate_drain(GATE_RELAXED, EXIT_PATIENCE_NS);
+}
+
+void pool_teardown_begin(bool likely)
+{
+    if (likely)
         trim_before_teardown();
     atomic_fetch_add(&halts.reasons, HALT_TEARDOWN);
-    if (likely)
+    if (likely && !(gate_halts() & HALT_EXIT))
         gate_drain(GATE_RELAXED, TEARDOWN_PATIENCE_NS);
 }
 

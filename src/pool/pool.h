@@ -86,11 +86,11 @@ void pool_context_created(CUcontext handle, bool primary);
 void pool_peer_access_enabled(void);
 void pool_green_context_created(void);
 
-/*
- * Around a call that may end a context; in between, name each context that it did end. `likely` is
- * false if it probably will not, and `tidy` is false if idle memory need not be released first.
- */
-void pool_teardown_begin(bool likely, bool tidy);
+/* CUDA is about to shut down. From now on the pool makes no driver call of its own. */
+void pool_exiting(void);
+
+/* Around a call that may end a context, or likely will; in between, name each one that it ended. */
+void pool_teardown_begin(bool likely);
 void pool_context_ended(CUcontext handle);
 void pool_primary_ended(CUdevice ordinal);
 void pool_teardown_end(void);

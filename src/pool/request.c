@@ -26,8 +26,7 @@ CUresult request_forward(struct thread *self, const struct request *request,
     BUMP(self->counters.forwarded[reason], 1);
     if (result != CUDA_SUCCESS)
         BUMP(self->counters.failures, 1);
-    else if (request->size)
-        BUMP(self->counters.driver_allocations, 1);
+    BUMP(self->counters.driver_allocations, 1);
     return result;
 }
 
@@ -41,8 +40,7 @@ CUresult request_forward_free(struct thread *self, CUdeviceptr address, CUstream
     else if (!address)
         reason = FORWARD_EMPTY;
     BUMP(self->counters.forwarded[reason], 1);
-    if (result == CUDA_SUCCESS && address)
-        BUMP(self->counters.driver_frees, 1);
+    BUMP(self->counters.driver_frees, 1);
     return result;
 }
 
