@@ -123,6 +123,7 @@ CUmodule load_kernels(void);
 void forget_kernels(void);
 extern const char kernels_ptx[];
 CUfunction kernel(const char *name);
+CUlaunchConfig one_thread_on(CUstream stream);
 CUresult launch_noop(CUstream stream);
 void fill_on(CUstream stream, CUdeviceptr block, size_t size, unsigned value);
 void copy_on(CUstream stream, CUdeviceptr to, CUdeviceptr from, size_t size);

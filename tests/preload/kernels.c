@@ -80,6 +80,11 @@ static CUresult launch(const char *name, unsigned threads, CUstream stream, void
                           arguments, NULL);
 }
 
+CUlaunchConfig one_thread_on(CUstream stream)
+{
+    return (CUlaunchConfig){1, 1, 1, 1, 1, 1, .hStream = stream};
+}
+
 CUresult launch_noop(CUstream stream)
 {
     return launch("noop", 1, stream, NULL);

@@ -93,20 +93,19 @@ CUresult driver_check(void)
     return state == STARTED ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
 }
 
-#define ERRORS(X)                                                                             \
-    X(INVALID_VALUE)                                                                          \
-    X(OUT_OF_MEMORY)                                                                          \
-    X(NOT_INITIALIZED) X(DEINITIALIZED) X(INVALID_DEVICE) X(INVALID_IMAGE) X(INVALID_CONTEXT) \
-        X(INVALID_HANDLE) X(ILLEGAL_STATE) X(NOT_FOUND) X(NOT_READY) X(ILLEGAL_ADDRESS)       \
-            X(PEER_ACCESS_ALREADY_ENABLED) X(PEER_ACCESS_NOT_ENABLED) X(CONTEXT_IS_DESTROYED) \
-                X(LAUNCH_FAILED) X(NOT_SUPPORTED) X(OPERATING_SYSTEM)                         \
-                    X(HOST_MEMORY_ALREADY_REGISTERED) X(STREAM_CAPTURE_UNSUPPORTED)           \
-                        X(STREAM_CAPTURE_INVALIDATED) X(STREAM_CAPTURE_MERGE)                 \
-                            X(STREAM_CAPTURE_UNMATCHED) X(STREAM_CAPTURE_UNJOINED)            \
-                                X(STREAM_CAPTURE_ISOLATION) X(STREAM_CAPTURE_IMPLICIT)        \
-                                    X(CAPTURED_EVENT) X(STREAM_CAPTURE_WRONG_THREAD) X(UNKNOWN)
+/* clang-format off */
+#define ERRORS(X) \
+    X(INVALID_VALUE) X(OUT_OF_MEMORY) X(NOT_INITIALIZED) X(DEINITIALIZED) X(INVALID_DEVICE) \
+    X(INVALID_IMAGE) X(INVALID_CONTEXT) X(INVALID_HANDLE) X(ILLEGAL_STATE) X(NOT_FOUND) \
+    X(NOT_READY) X(ILLEGAL_ADDRESS) X(PEER_ACCESS_ALREADY_ENABLED) X(PEER_ACCESS_NOT_ENABLED) \
+    X(CONTEXT_IS_DESTROYED) X(LAUNCH_FAILED) X(NOT_SUPPORTED) X(OPERATING_SYSTEM) \
+    X(HOST_MEMORY_ALREADY_REGISTERED) X(STREAM_CAPTURE_UNSUPPORTED) \
+    X(STREAM_CAPTURE_INVALIDATED) X(STREAM_CAPTURE_MERGE) X(STREAM_CAPTURE_UNMATCHED) \
+    X(STREAM_CAPTURE_UNJOINED) X(STREAM_CAPTURE_ISOLATION) X(STREAM_CAPTURE_IMPLICIT) \
+    X(CAPTURED_EVENT) X(STREAM_CAPTURE_WRONG_THREAD) X(UNKNOWN)
+/* clang-format on */
 
-#define ERROR_NAME(word) [CUDA_ERROR_##word] = "CUDA_ERROR_" #word,
+#define ERROR_NAME(word) [CUDA_ERROR_##word] = ("CUDA_ERROR_" #word),
 
 CUresult error_name(CUresult error, const char **name)
 {

@@ -289,6 +289,7 @@ CASE(a_graphs_block_is_freed_outside_it)
         give(family, block);
         CHECK(take(ASYNC, 4096) != block);
     }
+    OK(cuGraphExecDestroy(replay));
 }
 
 static void end_from_here(void *stream)

@@ -4,13 +4,7 @@
 CASE(counts_of_launches_and_syncs)
 {
     CUfunction noop = kernel("noop");
-    CUlaunchConfig config = {.gridDimX = 1,
-                             .gridDimY = 1,
-                             .gridDimZ = 1,
-                             .blockDimX = 1,
-                             .blockDimY = 1,
-                             .blockDimZ = 1,
-                             .hStream = work};
+    CUlaunchConfig config = one_thread_on(work);
     CUevent event = new_event();
     CUgraph graph;
     CUgraphExec replay;
@@ -35,6 +29,8 @@ CASE(counts_of_launches_and_syncs)
         warm(PLAIN, 4096);
     }
     OK(cuCtxSynchronize());
+    OK(cuGraphExecDestroy(replay));
+    OK(cuGraphDestroy(graph));
 
     expect_calls("captured launch", 1);
     expect_calls("cudaLaunchKernel", 5);

@@ -117,7 +117,7 @@ CASE(the_exact_request_is_tried_when_the_pool_cannot_grow, .traits = SIMULATED |
 }
 
 static CUgraph empty_graph;
-static CUgraphExec empty_replay;
+static CUgraphExec empty_replay, second_replay;
 
 static CUresult make_call(const char *name)
 {
@@ -126,7 +126,6 @@ static CUresult make_call(const char *name)
         CUmodule module;
         CUstream stream;
         CUcontext context;
-        CUgraphExec replay;
     } made;
     if (!strcmp(name, "cuMemAllocManaged"))
         return cuMemAllocManaged(&made.block, 4096, CU_MEM_ATTACH_GLOBAL);
@@ -137,7 +136,7 @@ static CUresult make_call(const char *name)
     if (!strcmp(name, "cuCtxSetLimit"))
         return cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 4096);
     if (!strcmp(name, "cuGraphInstantiateWithFlags"))
-        return cuGraphInstantiateWithFlags(&made.replay, empty_graph, 0);
+        return cuGraphInstantiateWithFlags(&second_replay, empty_graph, 0);
     if (!strcmp(name, "cuGraphUpload"))
         return cuGraphUpload(empty_replay, work);
     if (!strcmp(name, "cuGraphLaunch"))
@@ -162,6 +161,7 @@ CASE(calls_that_need_memory_are_repeated, .traits = SIMULATED | PRELOADED)
         CHECK(sim->failed());
         EXPECT(sim->usage().taken_bytes[0], 0);
     }
+    OK(cuGraphExecDestroy(second_replay));
     expect_calls("cudaLaunchKernel", 1);
     expect_figure("retries", COUNT_OF(names), COUNT_OF(names));
 }

@@ -22,13 +22,7 @@ static CUresult look_for_overlap(const char *name)
 static void launch_every_way(void *unused)
 {
     (void)unused;
-    CUlaunchConfig config = {.gridDimX = 1,
-                             .gridDimY = 1,
-                             .gridDimZ = 1,
-                             .blockDimX = 1,
-                             .blockDimY = 1,
-                             .blockDimZ = 1,
-                             .hStream = new_stream()};
+    CUlaunchConfig config = one_thread_on(new_stream());
     CUgraph graph;
     CUgraphExec replay;
     OK(cuGraphCreate(&graph, 0));

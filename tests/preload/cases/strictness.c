@@ -1,14 +1,12 @@
 /* The simulated driver stops the mistakes that the other cases rely on it to stop, and no more. */
 #include "../harness.h"
 
-#define STOPPED .traits = SIMULATED | ABORTS
-
 static void touch(CUstream stream, CUdeviceptr address, size_t size, uint64_t owner)
 {
     OK(sim->access(stream, address, size, owner));
 }
 
-CASE(simulator_stops_unordered_owners, STOPPED)
+CASE(simulator_stops_unordered_owners, .traits = SIMULATED | ABORTS)
 {
     CUdeviceptr block = take(PLAIN, 4096);
     expect_messages("race on 1 bytes", 1, 1);
@@ -16,7 +14,7 @@ CASE(simulator_stops_unordered_owners, STOPPED)
     touch(new_stream(), block + 99, 100, 2);
 }
 
-CASE(simulator_remembers_every_stream_of_an_owner, STOPPED)
+CASE(simulator_remembers_every_stream_of_an_owner, .traits = SIMULATED | ABORTS)
 {
     CUdeviceptr block = take(PLAIN, 4096);
     expect_messages("race on 100 bytes", 1, 1);
@@ -25,7 +23,7 @@ CASE(simulator_remembers_every_stream_of_an_owner, STOPPED)
     touch(work, block, 4096, 2);
 }
 
-CASE(simulator_stops_an_unordered_free, STOPPED)
+CASE(simulator_stops_an_unordered_free, .traits = SIMULATED | ABORTS)
 {
     CUdeviceptr block = take(ASYNC, 4096);
     OK(cuStreamSynchronize(work));
@@ -34,7 +32,7 @@ CASE(simulator_stops_an_unordered_free, STOPPED)
     give(ASYNC, block);
 }
 
-CASE(simulator_stops_a_use_after_free, STOPPED)
+CASE(simulator_stops_a_use_after_free, .traits = SIMULATED | ABORTS)
 {
     CUdeviceptr block = take(PLAIN, 4096);
     expect_messages("not inside one allocation", 1, 1);
@@ -42,7 +40,7 @@ CASE(simulator_stops_a_use_after_free, STOPPED)
     touch(work, block, 4096, 1);
 }
 
-CASE(simulator_stops_a_destroyed_stream, STOPPED)
+CASE(simulator_stops_a_destroyed_stream, .traits = SIMULATED | ABORTS)
 {
     expect_messages("was destroyed", 1, 1);
     OK(cuStreamDestroy(work));
