@@ -23,7 +23,6 @@ enum trait {
     WHOLE_CARD = 1 << 2, /* must have the card to itself */
     ABORTS = 1 << 3,     /* the simulated driver must stop it; has only a bare run */
     NEIGHBOUR = 1 << 4,  /* no test, but the second process of one */
-    DIFFERS = 1 << 5,    /* the library is known to differ from the driver; listed only bare */
 };
 
 struct test_case {

@@ -50,7 +50,7 @@ static int list_cases(bool with_library)
 {
     const struct test_case *test;
     LL_FOREACH(cases, test)
-        if (!(test->traits & (NEIGHBOUR | (with_library ? ABORTS | DIFFERS : PRELOADED))))
+        if (!(test->traits & (NEIGHBOUR | (with_library ? ABORTS : PRELOADED))))
             printf("%s %s\n", test->name, test->traits & WHOLE_CARD ? "alone" : "shared");
     return EXIT_SUCCESS;
 }
