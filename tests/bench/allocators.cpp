@@ -174,7 +174,6 @@ void release()
     CHECK(cudaDeviceSynchronize());
     CHECK(cudaDeviceGetDefaultMemPool(&pool, 0));
     CHECK(cudaMemPoolTrimTo(pool, 0));
-    printf("{}");
 }
 
 void answer(const std::string &request)
@@ -185,14 +184,14 @@ void answer(const std::string &request)
     unsigned long units = 0;
     words >> verb >> scenario_name >> allocator >> ms >> units;
     const Scenario *scenario = find_scenario(scenario_name);
-    if (verb == "release")
-        release();
-    else if (verb == "time" && scenario && ms > 0)
-        time_scenario(*scenario, allocator, ms);
-    else if (verb == "detail" && scenario && ms > 0 && units > 0)
-        detail_scenario(*scenario, allocator, ms, units);
-    else
+    if (verb == "time" && scenario && ms > 0)
+        return time_scenario(*scenario, allocator, ms);
+    if (verb == "detail" && scenario && ms > 0 && units > 0)
+        return detail_scenario(*scenario, allocator, ms, units);
+    if (verb != "release")
         throw std::runtime_error("unknown request");
+    release();
+    printf("{}");
 }
 
 void describe_machine()
@@ -217,6 +216,7 @@ void end_answer()
 int main()
 {
     prepare_scenarios();
+    release();
     describe_machine();
     end_answer();
     for (std::string request; std::getline(std::cin, request); end_answer()) {
