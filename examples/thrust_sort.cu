@@ -5,8 +5,8 @@
 #include <thrust/device_vector.h>
 #include <thrust/inner_product.h>
 #include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 #include <thrust/sort.h>
-#include <thrust/tabulate.h>
 
 constexpr unsigned STEPS = 300;
 constexpr unsigned KEYS = 1000000;
@@ -23,11 +23,12 @@ struct shuffled {
 // Returns how many keys did not end up in their place.
 static unsigned sort_once(unsigned count)
 {
-    thrust::device_vector<unsigned> keys(count);
-    thrust::tabulate(keys.begin(), keys.end(), shuffled{count});
+    thrust::counting_iterator<unsigned> in_order(0);
+    auto input = thrust::make_transform_iterator(in_order, shuffled{count});
+    thrust::device_vector<unsigned> keys(input, input + count);
     thrust::sort(keys.begin(), keys.end());
-    return thrust::inner_product(keys.begin(), keys.end(), thrust::counting_iterator<unsigned>(0),
-                                 0u, thrust::plus<unsigned>(), thrust::not_equal_to<unsigned>());
+    return thrust::inner_product(keys.begin(), keys.end(), in_order, 0u, thrust::plus<unsigned>(),
+                                 thrust::not_equal_to<unsigned>());
 }
 
 int main()

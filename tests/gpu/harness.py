@@ -148,5 +148,6 @@ class Job:
         if code == EXIT_SKIPPED:
             raise Skipped(run.last_line())
         ending = f"was killed by signal {-code}" if code < 0 else f"exited with {code}"
-        expect(code == status, f"{label} run {ending}: see {err.name} and {out.name}")
+        words = run.stderr.partition("\n")[0] or run.last_line()
+        expect(code == status, f"{label} run {self.runs} {ending}: {words}".rstrip(": "))
         return run, process.pid

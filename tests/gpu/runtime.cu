@@ -47,6 +47,7 @@ static void retry()
     warm_pool(idle);
     SHOW(cudaMallocAsync(&block, most, 0));
     SHOW(cudaFreeAsync(block, 0));
+    SHOW(cudaStreamSynchronize(0)); // until then, the driver keeps the memory from cudaMalloc
     warm_pool(idle);
     SHOW(cudaMalloc(&block, total));
     SHOW(cudaMalloc(&block, MIB));

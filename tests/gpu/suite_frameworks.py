@@ -71,7 +71,9 @@ RESULTS = [
     same_result("torch-nccl", "torch nccl", NCCL_SOCKET_IFNAME="lo", NCCL_IB_DISABLE="1"),
     same_result("cupy", "cupy", "cudaFree", True),
     same_result("jax", "jax"),
-    same_result("jax-uncached", "jax", "cudaFree", True, XLA_PYTHON_CLIENT_ALLOCATOR="platform"),
+    same_result(
+        "jax-async", "jax", "cudaFreeAsync", True, XLA_PYTHON_CLIENT_ALLOCATOR="cuda_async"
+    ),
     same_result("triton", "triton", "cudaLaunchKernelEx"),
 ]
 LAUNCHES = [Check(name, partial(against_profiler, name)) for name in ("cublas", "cufft", "cudnn")]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from .bundle import LIBRARY, ROOT
 from .harness import Check, Failed, Job, Skipped, expect, program
 
 BUSY_EXIT_STATUS = 7
@@ -51,7 +52,9 @@ def ordered_free(job: Job) -> str:
 
 
 def driver_rules(job: Job) -> str:
-    return job.bare(program("tests/preload/run.sh")).last_line()
+    """The cases that `make check` runs on the simulator, here on the real driver."""
+    command = program("tests/preload/run.sh", str(ROOT / "tests/preload"), str(LIBRARY))
+    return f"cases: {job.bare(['sh', *command]).last_line()}"
 
 
 STRESS = [
