@@ -22,7 +22,8 @@
  *
  * As on a GPU: device addresses cannot be read by the host; addresses and handles are reused at
  * once; a launch blocks while cuMemFree waits, or behind SIM_QUEUE_DEPTH unfinished items; and in
- * the child of a fork after cuInit, calls return CUDA_ERROR_NOT_INITIALIZED. */
+ * the child of a fork after cuInit, calls return CUDA_ERROR_NOT_INITIALIZED.
+ * Unlike on a GPU, a launch that is blocked by a full queue holds up no other thread. */
 #ifndef GPUSHIM_TESTS_SIM_H
 #define GPUSHIM_TESTS_SIM_H
 

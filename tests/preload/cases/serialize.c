@@ -124,8 +124,9 @@ CASE(kernels_may_wait_for_another_threads_launch_under_submit, .traits = PRELOAD
     wait_for_another_threads_kernel(10);
 }
 
-/* With its queue full, the waiting kernel blocks its own thread inside a launch call. */
-CASE(a_full_queue_does_not_deadlock_submit,
+/* With its queue full, the waiting kernel blocks its own thread inside a launch call. A real driver
+ * then blocks the other thread as well, with or without the library. */
+CASE(a_full_queue_does_not_deadlock_submit, .traits = SIMULATED,
      .settings = "GPUSHIM_SERIALIZE=submit GPUSHIM_SERIALIZE_TIMEOUT=100ms")
 {
     wait_for_another_threads_kernel(4 * SIM_QUEUE_DEPTH);
