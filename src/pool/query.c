@@ -34,14 +34,24 @@ static void ask_block(struct whole *block, void *argument)
     block->exported |= question->exporting;
 }
 
+/* Twice, because a block that is taken for a foreign one could be exported and then reused. */
+static bool find_base(CUdeviceptr address, CUdeviceptr *base)
+{
+    size_t size;
+    CUresult result = device.address_range(base, &size, address);
+
+    if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_FOUND)
+        result = device.address_range(base, &size, address);
+    return result == CUDA_SUCCESS;
+}
+
 static struct pool_range ask_blocks(CUdeviceptr address, bool exporting)
 {
     struct question question = {address, exporting, {.state = RANGE_FOREIGN}};
     CUdeviceptr base;
-    size_t size;
 
     if (PEEK(whole_ledger.reserved) && !registry_visit(address, ask_block, &question) &&
-        device.address_range(&base, &size, address) == CUDA_SUCCESS)
+        find_base(address, &base))
         registry_visit(base, ask_block, &question);
     return question.range;
 }
