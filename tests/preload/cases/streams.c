@@ -5,11 +5,12 @@
 #include "../harness.h"
 
 #define SIZE (256 * KIB)
+#define MARKED 512
 #define STALE 0xdeadU
 
 struct claim {
     CUstream stream;
-    CUdeviceptr blocks[4];
+    CUdeviceptr blocks[160]; /* enough that the pool runs dry and looks for freed blocks */
 };
 
 static struct hold *free_while_busy(CUstream stream, CUdeviceptr block)
@@ -25,7 +26,7 @@ static struct claim claim_on(CUstream stream)
     struct claim claim = {.stream = stream};
     for (unsigned i = 0; i < COUNT_OF(claim.blocks); i++) {
         claim.blocks[i] = take_on(stream, SIZE);
-        fill_on(stream, claim.blocks[i], SIZE, i);
+        fill_on(stream, claim.blocks[i], MARKED, i);
     }
     return claim;
 }
@@ -35,7 +36,7 @@ static void expect_intact(struct claim claim, struct hold *held)
     release_soon(held);
     OK(cuCtxSynchronize());
     for (unsigned i = 0; i < COUNT_OF(claim.blocks); i++) {
-        EXPECT_WORDS(claim.stream, claim.blocks[i], SIZE, i);
+        EXPECT_WORDS(claim.stream, claim.blocks[i], MARKED, i);
         OK(cuMemFreeAsync(claim.blocks[i], claim.stream));
     }
 }
