@@ -52,8 +52,8 @@ extern HIDDEN THREAD_LOCAL bool relaying;
 /* Where the hook that is running goes on to. Variants and twins share the type. */
 #define NEXT(type, call) ((type##_call *)PEEK(destinations[call].next))
 
-/* A function for the library's own use; null if the driver has none. */
-#define DRIVER(id) ((id##_call *)driver_resolve(CALL_##id))
+/* For the library's own use, once it is starting. Null if the driver has no such function. */
+#define DRIVER(id) NEXT(id, CALL_##id)
 
 void *driver_resolve(enum call_id call);
 

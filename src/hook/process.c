@@ -72,6 +72,11 @@ bool process_start(void)
     if (starting)
         return false;
     starting = true;
+
+    /* First, since a thread that waits for the start may be in dlopen, holding the loader's lock.
+     */
+    for (enum call_id call = 0; call < CALL_COUNT && !atomic_load(&started); call++)
+        driver_resolve(call);
     pthread_once(&once, start);
     starting = false;
     return true;

@@ -92,10 +92,15 @@ CUresult on_pointer_get_many(enum call_id call, unsigned count, CUpointer_attrib
                              void **values, CUdeviceptr address)
 {
     struct pool_range range = pool_range_of(address);
+
+    for (unsigned i = 0; attributes && i < count; i++)
+        if (attributes[i] == CU_POINTER_ATTRIBUTE_P2P_TOKENS)
+            pool_exporting(address);
+
     CUresult result = NEXT(PointerGetAttributes, call)(count, attributes, values,
                                                        as_driver_would_see(address, &range));
 
-    for (unsigned i = 0; result == CUDA_SUCCESS && i < count; i++)
+    for (unsigned i = 0; result == CUDA_SUCCESS && attributes && i < count; i++)
         correct(values[i], attributes[i], address, &range);
     return result;
 }

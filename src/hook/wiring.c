@@ -12,7 +12,7 @@ static CUresult unsupported(void)
 /* For calls that every supported driver has. With one that lacks any, calls are only measured. */
 static void *required(enum call_id call)
 {
-    void *function = driver_resolve(call);
+    void *function = PEEK(destinations[call].next);
 
     if (function)
         return function;

@@ -67,7 +67,6 @@ struct arena *arena_create(struct stream *stream, struct source *source)
         free(arena);
         return NULL;
     }
-    arena->pending_end = &arena->pending;
     arena->stream = stream;
     arena->source = source;
     usage_register(&arena->usage, &source->ledger);
@@ -136,7 +135,7 @@ static void merge(struct arena *arena, struct block *block)
     if (!single && !heap_put(&arena->heaps[segment->kind], block, &arena->spares))
         return;
 
-    segment->stamp = single && block->reuse == REUSE_AFTER_WAIT ? 0 : PEEK(arena->last_stamp);
+    segment->stamp = PEEK(arena->last_stamp);
     segment->reuse = block->reuse;
     empty_insert(arena, segment);
     spares_put(&arena->spares, block);
@@ -231,6 +230,19 @@ void arena_put_finished(struct arena *arena, struct block *block)
     merge(arena, block);
 }
 
+static struct queue *queue_for(struct arena *arena, const struct stream *stream)
+{
+    struct queue *spare = &arena->pending[(scatter((uintptr_t)stream) >> 32) % PENDING_QUEUES];
+
+    for (struct queue *queue = arena->pending; queue < arena->pending + PENDING_QUEUES; queue++) {
+        if (!queue->oldest)
+            spare = queue;
+        else if (queue->newest->freed_on == stream)
+            return queue;
+    }
+    return spare;
+}
+
 void arena_put_pending(struct arena *arena, struct block *block, struct stream *stream,
                        uint64_t stamp)
 {
@@ -239,28 +251,24 @@ void arena_put_pending(struct arena *arena, struct block *block, struct stream *
     block->freed_on = stream;
     block->stamp = stamp;
     block->next = NULL;
-    *arena->pending_end = block;
-    arena->pending_end = &block->next;
+
+    struct queue *queue = queue_for(arena, stream);
+    *(queue->oldest ? &queue->newest->next : &queue->oldest) = block;
+    queue->newest = block;
     BUMP(arena->pending_bytes, block->size);
 }
 
 void arena_collect(struct arena *arena)
 {
-    struct block **link = &arena->pending;
-
     merge_recent(arena);
-    while (*link) {
-        struct block *block = *link;
-
-        if (!stream_passed(block->freed_on, block->stamp)) {
-            link = &block->next;
-            continue;
+    for (struct queue *queue = arena->pending; queue < arena->pending + PENDING_QUEUES; queue++) {
+        for (struct block *block;
+             (block = queue->oldest) && stream_passed(block->freed_on, block->stamp);) {
+            queue->oldest = block->next;
+            BUMP(arena->pending_bytes, -block->size);
+            merge(arena, block);
         }
-        *link = block->next;
-        BUMP(arena->pending_bytes, -block->size);
-        merge(arena, block);
     }
-    arena->pending_end = link;
 }
 
 /* Tries each address below at which a block could start, unless the whole table is less work. */

@@ -16,6 +16,9 @@
 #include "pool/timeline.h"
 #include "pool/usage.h"
 
+/* Streams beyond this many share queues, where they can hold up each other's blocks. */
+#define PENDING_QUEUES 8
+
 struct arena {
     _Alignas(CACHE_LINE) struct bias_lock lock;
     _Atomic(struct block *) recent; /* the block freed last, whole, for a request of its size */
@@ -27,7 +30,10 @@ struct arena {
     struct spares spares;
     size_t records;
 
-    struct block *pending, **pending_end; /* oldest first */
+    /* A queue for each freeing stream, so that only its head has to be looked at. */
+    struct queue {
+        struct block *oldest, *newest;
+    } pending[PENDING_QUEUES];
     _Atomic uint64_t pending_bytes;
 
     struct segment *empty[SEGMENT_KINDS]; /* newest first */

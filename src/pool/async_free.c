@@ -40,7 +40,7 @@ static CUresult check_thread(void)
 static struct route *open_route(struct thread *self, CUstream handle)
 {
     if (!gate_enter(self))
-        return route_find(self, handle);
+        return gate_halts() & HALT_TEARDOWNS ? NULL : route_find(self, handle);
 
     struct route *route = route_open(self, handle);
     gate_leave(self);
@@ -115,8 +115,9 @@ static CUresult give_back(struct thread *self, struct arena *owner, struct block
 CUresult async_free_elsewhere(struct thread *self, struct route *route, CUdeviceptr address,
                               CUstream handle)
 {
-    struct arena *owner = segment_map_find(address);
+    gate_settled_halts();
 
+    struct arena *owner = segment_map_find(address);
     if (!owner)
         return whole_free_async(self, address, handle);
     if (!route) {

@@ -77,6 +77,25 @@ static struct segment *borrow_segment(struct thread *self, struct arena *arena, 
     return NULL;
 }
 
+/* The last resort. The block stays its arena's, and returns as one freed on another stream does. */
+static struct block *borrow_block(struct thread *self, const struct arena *arena, size_t size)
+{
+    struct block *block = NULL;
+
+    contexts_fence(ticket_stamp(), NULL);
+    contexts_poll(ticket_stamp());
+    for (struct arena *donor = arena_first(); donor && !block; donor = donor->next) {
+        if (donor == arena || donor->source != arena->source)
+            continue;
+        arena_lock(donor, self);
+        arena_collect(donor);
+        if (stream_passed(donor->stream, PEEK(donor->last_stamp)) && arena_stock(donor))
+            block = arena_take(donor, size);
+        arena_unlock(donor, self);
+    }
+    return block;
+}
+
 static struct segment *new_segment(struct thread *self, struct arena *arena, uint64_t size,
                                    CUstream handle)
 {
@@ -147,8 +166,12 @@ static struct block *serve(struct thread *self, struct arena *arena, const struc
     struct segment *segment =
         new_segment(self, arena, round_up(request->size, GRAIN), request->handle);
     if (!segment) {
-        idle_release_in_order(self, arena, request->handle);
-        return NULL;
+        block = borrow_block(self, arena, request->size);
+        if (block)
+            BUMP(self->counters.reuse[REUSE_AFTER_WAIT], 1);
+        else
+            idle_release_in_order(self, arena, request->handle);
+        return block;
     }
     block = restock_and_take(self, arena, segment, request->size);
     if (block)

@@ -151,12 +151,26 @@ struct context *context_current(void)
     return device.context_current(&handle) == CUDA_SUCCESS ? context_get(handle) : NULL;
 }
 
+static struct wait_event *find_wait_event(const struct thread *thread,
+                                          const struct context *context)
+{
+    struct wait_event *wait = atomic_load(&thread->wait_events);
+
+    while (wait && wait->context != context)
+        wait = wait->next;
+    return wait;
+}
+
 void context_close(struct context *context)
 {
     lock_acquire(&contexts_lock);
     timeline_abandon(&context->timeline);
-    for (size_t i = 0; i < WAIT_EVENTS; i++)
-        atomic_store(&context->wait_events[i], NULL);
+    for (struct thread *thread = thread_first(); thread; thread = thread->next) {
+        struct wait_event *wait = find_wait_event(thread, context);
+
+        if (wait)
+            atomic_store(&wait->event, NULL);
+    }
     atomic_store(&context->own_stream, NULL);
     atomic_store(&context->handle, NULL);
     if (atomic_fetch_sub(&live_count, 1) == 1) {
@@ -187,21 +201,22 @@ CUstream context_own_stream(struct context *context)
     return atomic_load(&context->own_stream);
 }
 
-/* Threads that share an event may wait for each other's records, which only waits for more. */
-CUevent context_wait_event(struct context *context, const struct thread *self)
+CUevent context_wait_event(struct context *context, struct thread *self)
 {
-    _Atomic(CUevent) *slot = &context->wait_events[self->index % WAIT_EVENTS];
+    struct wait_event *wait = find_wait_event(self, context);
+    CUevent event;
 
-    if (UNLIKELY(!atomic_load(slot))) {
-        CUevent event;
-
-        lock_acquire(&contexts_lock);
-        if (!atomic_load(slot) && context_is_live(context) &&
-            event_create_in(context->handle, context->wait_flags, &event) == CUDA_SUCCESS)
-            atomic_store(slot, event);
-        lock_release(&contexts_lock);
+    if (UNLIKELY(!wait)) {
+        wait = malloc(sizeof *wait);
+        if (!wait)
+            return NULL;
+        *wait = (struct wait_event){context, NULL, atomic_load(&self->wait_events)};
+        atomic_store(&self->wait_events, wait);
     }
-    return atomic_load(slot);
+    if (UNLIKELY(!atomic_load(&wait->event)) && context_is_live(context) &&
+        event_create_in(context->handle, context->wait_flags, &event) == CUDA_SUCCESS)
+        atomic_store(&wait->event, event);
+    return atomic_load(&wait->event);
 }
 
 bool context_is_alone(void)

@@ -8,8 +8,6 @@
 #include "pool/thread.h"
 #include "pool/timeline.h"
 
-#define WAIT_EVENTS 64
-
 struct card {
     CUdevice ordinal;
     bool frees_in_order; /* some cards, and vGPUs, have no stream-ordered allocator */
@@ -26,7 +24,6 @@ struct context {
     unsigned wait_flags; /* for events that must wait as the context does: spinning or asleep */
     struct timeline timeline;
     _Atomic(CUstream) own_stream; /* the pool's, for releases and fills */
-    _Atomic(CUevent) wait_events[WAIT_EVENTS];
     struct cache *cache;
     struct stream *closed_streams; /* oldest first; under the stream table's lock */
     _Atomic uint64_t releases_begun, releases_finished;
@@ -54,7 +51,7 @@ struct context *context_live_on_card(struct context *context);
 CUstream context_own_stream(struct context *context);
 
 /* Inside the gate. An event for this thread to record and wait on; null on failure. */
-CUevent context_wait_event(struct context *context, const struct thread *self);
+CUevent context_wait_event(struct context *context, struct thread *self);
 
 bool context_is_alone(void);
 

@@ -4,14 +4,32 @@
 
 POOL_STATE struct halts halts;
 
+#define TEARDOWN_PATIENCE_NS (5 * NS_PER_S)
+
+THREAD_LOCAL bool tearing_down;
+
+uint64_t gate_settled_halts(void)
+{
+    if (LIKELY(!(gate_halts() & HALT_TEARDOWNS)) || tearing_down)
+        return gate_halts();
+
+    uint64_t start = clock_now_ns();
+    unsigned round = 0;
+    while (gate_halts() & HALT_TEARDOWNS && clock_now_ns() - start < TEARDOWN_PATIENCE_NS)
+        lock_pause(&round);
+    return gate_halts();
+}
+
 static bool enter_unless(struct thread *self, uint64_t reasons)
 {
     if (PEEK(self->gate) != GATE_OUTSIDE)
         return false;
-    atomic_store(&self->gate, GATE_HELD);
-    if (!(atomic_load(&halts.reasons) & reasons))
-        return true;
-    gate_leave(self);
+    do {
+        atomic_store(&self->gate, GATE_HELD);
+        if (!(atomic_load(&halts.reasons) & reasons))
+            return true;
+        gate_leave(self);
+    } while (!(gate_settled_halts() & reasons));
     return false;
 }
 
@@ -29,6 +47,13 @@ void gate_relax(struct thread *self)
         atomic_store_explicit(&self->gate, GATE_RELAXED, memory_order_release);
 }
 
+void gate_wait(struct thread *self)
+{
+    gate_relax(self);
+    if (PEEK(self->gate) == GATE_RELAXED)
+        atomic_store_explicit(&self->gate, GATE_WAITING, memory_order_release);
+}
+
 bool gate_enter_relaxed(struct thread *self)
 {
     if (!enter_unless(self, HALT_TEARDOWNS | HALT_FAULT | HALT_EXIT))
@@ -42,7 +67,7 @@ bool gate_enter_relaxed(struct thread *self)
 
 void gate_leave(struct thread *self)
 {
-    if (PEEK(self->gate) == GATE_RELAXED)
+    if (PEEK(self->gate) == GATE_RELAXED || PEEK(self->gate) == GATE_WAITING)
         device.exchange_capture_mode(&self->capture_mode);
     atomic_store_explicit(&self->gate, GATE_OUTSIDE, memory_order_release);
 }

@@ -19,8 +19,9 @@
 
 enum gate_state {
     GATE_OUTSIDE,
-    GATE_RELAXED, /* holds off teardown, but a capture may begin */
-    GATE_HELD,    /* holds off both, so must not wait for the device */
+    GATE_WAITING, /* for the device, in a context of the program's choosing; holds off only exit */
+    GATE_RELAXED, /* holds off teardown too, but a capture may begin */
+    GATE_HELD,    /* holds off captures too, so must not wait for the device */
 };
 
 /* On a line of its own: every hit reads it. */
@@ -34,11 +35,23 @@ ALWAYS_INLINE uint64_t gate_halts(void)
     return atomic_load_explicit(&halts.reasons, memory_order_acquire);
 }
 
+/*
+ * As gate_halts, but sits out another thread's teardown, within reason. Until that is over the
+ * driver may be reusing addresses and handles that the pool still has on its books.
+ */
+uint64_t gate_settled_halts(void);
+
+/* Set on the thread that is tearing down. */
+extern HIDDEN THREAD_LOCAL bool tearing_down;
+
 /* Fails when halted, or when another interposer has called back in from inside the gate. */
 bool gate_enter(struct thread *self);
 
 /* Lets captures begin, and makes this thread's calls harmless to them, except context-wide ones. */
 void gate_relax(struct thread *self);
+
+/* The same, before a wait for the device. Only gate_leave may follow that. */
+void gate_wait(struct thread *self);
 
 /* Enters in the relaxed state, even while captures are open or the pool is off. */
 bool gate_enter_relaxed(struct thread *self);

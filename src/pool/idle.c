@@ -8,9 +8,6 @@
 
 #define ALWAYS UINT64_MAX
 
-/* How many streams one look at a pending queue asks about. */
-#define POLLED_STREAMS 8
-
 static struct card *card_of(const struct arena *arena)
 {
     return arena->stream->context->card;
@@ -161,13 +158,9 @@ static void make_room(struct thread *self, struct card *card, uint64_t bytes,
             release_segments(self, arena, ALWAYS, NULL);
 }
 
-bool idle_lease(struct thread *self, struct card *card, uint64_t bytes)
+void idle_make_room(struct thread *self, struct card *card, uint64_t bytes)
 {
     make_room(self, card, bytes, NULL);
-
-    bool leased = card_lease(card, bytes);
-    release_finish(self);
-    return leased;
 }
 
 void idle_settle(struct thread *self, struct arena *arena, CUstream handle)
@@ -191,27 +184,16 @@ void idle_settle(struct thread *self, struct arena *arena, CUstream handle)
 
 void idle_poll_pending(struct thread *self, struct arena *arena)
 {
-    struct {
-        struct stream *stream;
-        uint64_t stamp;
-    } oldest[POLLED_STREAMS];
+    struct block oldest[PENDING_QUEUES];
     size_t count = 0;
 
     arena_lock(arena, self);
-    for (struct block *block = arena->pending; block && count < POLLED_STREAMS;
-         block = block->next) {
-        size_t i = 0;
-
-        while (i < count && oldest[i].stream != block->freed_on)
-            i++;
-        if (i == count) {
-            oldest[count].stream = block->freed_on;
-            oldest[count++].stamp = block->stamp;
-        }
-    }
+    for (size_t i = 0; i < PENDING_QUEUES; i++)
+        if (arena->pending[i].oldest)
+            oldest[count++] = *arena->pending[i].oldest;
     arena_unlock(arena, self);
     for (size_t i = 0; i < count; i++)
-        stream_poll(oldest[i].stream, oldest[i].stamp);
+        stream_poll(oldest[i].freed_on, oldest[i].stamp);
 }
 
 static bool sweep_arena(struct thread *self, struct arena *arena, const struct sweep *sweep)

@@ -15,8 +15,8 @@ void idle_settle(struct thread *self, struct arena *arena, CUstream handle);
 
 /* The rest are for use inside the gate, and may relax it. */
 
-/* Leases a part of the limit, after releasing what is in the way. */
-bool idle_lease(struct thread *self, struct card *card, uint64_t bytes);
+/* Releases other idle memory until this much of the limit is free, if it can. */
+void idle_make_room(struct thread *self, struct card *card, uint64_t bytes);
 
 /* Asks about the fences behind an arena's pending blocks. */
 void idle_poll_pending(struct thread *self, struct arena *arena);

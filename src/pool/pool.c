@@ -65,16 +65,30 @@ void pool_green_context_created(void)
 void pool_exiting(void)
 {
     atomic_fetch_or(&halts.reasons, HALT_EXIT);
-    gate_drain(GATE_RELAXED, EXIT_PATIENCE_NS);
+    gate_drain(GATE_WAITING, EXIT_PATIENCE_NS);
 }
 
 void pool_teardown_begin(bool likely)
 {
     if (likely)
         trim_before_teardown();
+    tearing_down = true;
     atomic_fetch_add(&halts.reasons, HALT_TEARDOWN);
-    if (likely && !(gate_halts() & HALT_EXIT))
+    if (likely)
         gate_drain(GATE_RELAXED, TEARDOWN_PATIENCE_NS);
+}
+
+static bool any_context_has_faulted(void)
+{
+    CUstreamCaptureStatus status;
+
+    for (struct context *context = context_first(); context; context = context->next) {
+        CUstream stream = atomic_load(&context->own_stream);
+
+        if (stream && error_is_sticky(device.stream_capturing(stream, &status)))
+            return true;
+    }
+    return false;
 }
 
 static void end_context(struct context *context)
@@ -84,7 +98,8 @@ static void end_context(struct context *context)
     release_forget_context(context);
     stream_close_context(context);
     context_close(context);
-    atomic_fetch_and(&halts.reasons, ~HALT_FAULT);
+    if (gate_halts() & HALT_FAULT && !any_context_has_faulted())
+        atomic_fetch_and(&halts.reasons, ~HALT_FAULT);
 }
 
 void pool_context_ended(CUcontext handle)
@@ -106,6 +121,7 @@ void pool_primary_ended(CUdevice ordinal)
 void pool_teardown_end(void)
 {
     atomic_fetch_sub(&halts.reasons, HALT_TEARDOWN);
+    tearing_down = false;
 }
 
 void pool_source_switched(void)

@@ -54,6 +54,7 @@ void pool_note_error(CUresult result);
 struct pool_retry {
     uint64_t releases; /* the count of releases that the last attempt could profit from */
     unsigned attempts;
+    bool despite_capture; /* the call is no part of any capture that may be open */
 };
 struct pool_retry pool_retry_begin(void);
 bool pool_make_room(struct pool_retry *retry);

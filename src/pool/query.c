@@ -1,5 +1,6 @@
 /* Answers about addresses and driver pools, as the driver would give them without the pool. */
 #include "pool/arena.h"
+#include "pool/gate.h"
 #include "pool/registry.h"
 #include "pool/trim.h"
 #include "pool/whole.h"
@@ -50,6 +51,7 @@ static struct pool_range ask_blocks(CUdeviceptr address, bool exporting)
     struct question question = {address, exporting, {.state = RANGE_FOREIGN}};
     CUdeviceptr base;
 
+    gate_settled_halts();
     if (PEEK(whole_ledger.reserved) && !registry_visit(address, ask_block, &question) &&
         find_base(address, &base))
         registry_visit(base, ask_block, &question);

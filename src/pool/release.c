@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "pool/gate.h"
+#include "pool/registry.h"
 
 /* A stream with nothing but frees on it is done at once, unless it stands behind a barrier. */
 #define PATIENCE_NS 200000
@@ -96,6 +97,8 @@ static void finish(struct context *context)
 void release_finish(struct thread *self)
 {
     for (struct context *context = context_first(); context; context = context->next) {
+        if (!context_is_live(context))
+            continue;
         retry_strays(self, context);
         if (is_unfinished(context)) {
             gate_relax(self);
@@ -107,7 +110,7 @@ void release_finish(struct thread *self)
 bool release_unfinished(void)
 {
     for (struct context *context = context_first(); context; context = context->next)
-        if (is_unfinished(context) || atomic_load(&context->strays))
+        if (context_is_live(context) && (is_unfinished(context) || atomic_load(&context->strays)))
             return true;
     return false;
 }
@@ -122,7 +125,10 @@ void release_forget_context(struct context *context)
     for (struct stray *stray = atomic_exchange(&context->strays, NULL), *next; stray;
          stray = next) {
         next = stray->next;
-        ledger_unreserve(stray->release.ledger, stray->release.size);
+        if (stray->release.ledger == &whole_ledger)
+            ledger_unreserve(&whole_ledger, stray->release.size);
+        else
+            keep_stray(context, stray->release); /* a segment outlives its context */
         free(stray);
     }
     atomic_raise(&context->releases_finished, atomic_load(&context->releases_begun));

@@ -18,6 +18,7 @@ CUresult request_forward(struct thread *self, const struct request *request,
     struct pool_retry retry = pool_retry_begin();
     CUresult result;
 
+    retry.despite_capture = !request->handle;
     do
         result = ask_driver(request);
     while (request->size <= LARGEST_REQUEST && pool_retry(&retry, result));
@@ -46,7 +47,7 @@ CUresult request_forward_free(struct thread *self, CUdeviceptr address, CUstream
 
 bool request_is_unusual(const struct request *request, enum forward_reason *reason)
 {
-    if (gate_halts())
+    if (gate_settled_halts())
         *reason = gate_reason();
     else if (!request->address || !request->size || (request->names_pool && !request->pool))
         *reason = FORWARD_EMPTY;

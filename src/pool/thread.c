@@ -47,9 +47,8 @@ static struct thread *thread_create(void)
     thread->route = &thread->routes[0][0];
     thread->in_use = true;
     thread->next = thread_first();
-    do
-        thread->index = thread->next ? thread->next->index + 1 : 0;
-    while (!atomic_compare_exchange_weak(&threads, &thread->next, thread));
+    while (!atomic_compare_exchange_weak(&threads, &thread->next, thread))
+        continue;
     return thread;
 }
 

@@ -29,6 +29,13 @@ struct counters {
     _Atomic uint64_t forwarded[FORWARD_REASON_COUNT];
 };
 
+/* The event on which a thread's cudaFree waits in one context. */
+struct wait_event {
+    const struct context *context;
+    _Atomic(CUevent) event; /* null until needed, and again when the context ends */
+    struct wait_event *next;
+};
+
 struct thread {
     _Alignas(CACHE_LINE) struct route *route; /* the one used last */
     struct bias_holder holder;
@@ -38,7 +45,7 @@ struct thread {
     CUstreamCaptureMode capture_mode; /* the program's, while the gate has it relaxed */
 
     struct stream *own_streams; /* its per-thread default streams; under the stream table's lock */
-    unsigned index;
+    _Atomic(struct wait_event *) wait_events; /* only ever grows at its head */
     unsigned next_way;
     atomic_bool in_use;
     struct thread *next;

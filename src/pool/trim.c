@@ -128,15 +128,10 @@ static void wait_for_device(struct thread *self)
     }
 }
 
-bool pool_make_room(struct pool_retry *retry)
+static void release_everything(struct thread *self, const struct pool_retry *retry)
 {
-    struct thread *self = PEEK(whole_pool.peak_reserved) ? thread_self() : NULL;
-
-    if (!self || gate_halts() || PEEK(self->gate) != GATE_OUTSIDE ||
-        retry->attempts++ == MOST_ATTEMPTS)
-        return false;
-
     bool held_up = sweep_now(self, &everything);
+
     gate_drain(GATE_RELAXED, OTHERS_NS);
 
     /* Waiting is the last resort: only once what came free at no cost has been tried. */
@@ -144,6 +139,23 @@ bool pool_make_room(struct pool_retry *retry)
     if (tried && (held_up || release_unfinished())) {
         wait_for_device(self);
         sweep_now(self, &everything);
+    }
+}
+
+bool pool_make_room(struct pool_retry *retry)
+{
+    struct thread *self = PEEK(whole_pool.peak_reserved) ? thread_self() : NULL;
+
+    if (!self || PEEK(self->gate) != GATE_OUTSIDE || retry->attempts++ == MOST_ATTEMPTS)
+        return false;
+    if (!gate_settled_halts()) {
+        release_everything(self, retry);
+    } else if (retry->despite_capture && gate_enter_relaxed(self)) {
+        /* A sweep makes no context-wide call, so it harms no capture. */
+        idle_sweep(self, &everything);
+        gate_leave(self);
+    } else {
+        return false;
     }
     if (release_count() == retry->releases)
         return false;

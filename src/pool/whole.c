@@ -181,7 +181,7 @@ static CUresult barrier(struct thread *self, struct context *context, uint64_t *
             return result;
         if (ordered)
             return device.context_wait(handle, event);
-        gate_relax(self);
+        gate_wait(self);
         result = device.event_sync(event);
         if (result == CUDA_SUCCESS)
             timeline_retire(&context->timeline, ticket);
@@ -193,46 +193,47 @@ static CUresult barrier(struct thread *self, struct context *context, uint64_t *
     return result;
 }
 
-/* False if the driver has to do the waiting for other contexts after all. */
-static bool keep_or_release(struct thread *self, struct whole *block)
+static bool keep(struct whole *block)
 {
-    struct context *context = block->context;
+    struct card *card = block->context->card;
     uint64_t capacity = block->capacity;
 
-    if (card_lease(context->card, capacity) || idle_lease(self, context->card, capacity)) {
-        if (!cache_put(context->cache, block)) {
-            card_unlease(context->card, capacity);
-            registry_remove(block);
-        }
-        return true;
-    }
-    if (!cache_block_is_ready(block))
+    if (!card_lease(card, capacity))
         return false;
-    idle_release_block(self, block);
-    release_finish(self);
+    if (!cache_put(block->context->cache, block)) {
+        card_unlease(card, capacity);
+        registry_remove(block);
+    }
     return true;
 }
 
-/* Inside the gate. */
-static bool take_back(struct thread *self, struct whole *block, uint64_t *waited_ticks,
-                      enum forward_reason *reason)
+/* Over the limit: older memory goes, or this block. False if it is left to the driver's free. */
+static bool keep_or_release(struct thread *self, struct whole *block)
 {
-    *reason = FORWARD_CONTEXT;
+    if (!gate_enter_relaxed(self))
+        return false;
+    idle_make_room(self, block->context->card, block->capacity);
+
+    bool taken = keep(block);
+    if (!taken && cache_block_is_ready(block)) {
+        idle_release_block(self, block);
+        taken = true;
+    }
+    release_finish(self);
+    gate_leave(self);
+    return taken;
+}
+
+/* Inside the gate. */
+static CUresult wait_for_users(struct thread *self, struct whole *block, uint64_t *waited_ticks)
+{
     block->stamp = ticket_stamp();
     if (!context_is_alone()) {
         if (!device.context_record)
-            return false;
+            return CUDA_ERROR_NOT_SUPPORTED;
         contexts_fence(block->stamp, block->context);
     }
-
-    CUresult result = barrier(self, block->context, waited_ticks);
-    if (result != CUDA_SUCCESS) {
-        if (error_is_sticky(result))
-            *reason = FORWARD_FAULT;
-        return false;
-    }
-    *reason = FORWARD_LIMIT;
-    return keep_or_release(self, block);
+    return barrier(self, block->context, waited_ticks);
 }
 
 static CUresult forward_block(struct thread *self, struct whole *block, CUstream handle,
@@ -250,8 +251,6 @@ static CUresult forward_block(struct thread *self, struct whole *block, CUstream
 
 static CUresult free_block(struct thread *self, struct whole *block, uint64_t *waited_ticks)
 {
-    enum forward_reason reason;
-
     end_life(block);
     if (block->exported)
         return forward_block(self, block, NULL, FORWARD_EXPORTED);
@@ -260,9 +259,14 @@ static CUresult free_block(struct thread *self, struct whole *block, uint64_t *w
     if (!gate_enter(self))
         return forward_block(self, block, NULL, gate_reason());
 
-    bool taken = take_back(self, block, waited_ticks, &reason);
+    CUresult result = wait_for_users(self, block, waited_ticks);
     gate_leave(self);
-    return taken ? CUDA_SUCCESS : forward_block(self, block, NULL, reason);
+    if (result != CUDA_SUCCESS)
+        return forward_block(self, block, NULL,
+                             error_is_sticky(result) ? FORWARD_FAULT : FORWARD_CONTEXT);
+    if (keep(block) || keep_or_release(self, block))
+        return CUDA_SUCCESS;
+    return forward_block(self, block, NULL, FORWARD_LIMIT);
 }
 
 CUresult pool_free(CUdeviceptr address, uint64_t *waited_ticks)
@@ -273,6 +277,7 @@ CUresult pool_free(CUdeviceptr address, uint64_t *waited_ticks)
     if (!self)
         return CUDA_ERROR_OUT_OF_MEMORY;
     BUMP(self->counters.frees, 1);
+    gate_settled_halts();
 
     struct whole *block = registry_claim(address, &known);
     if (block)
@@ -303,9 +308,9 @@ void whole_finish_barriers(struct thread *self)
 {
     if (settings.free_mode != FREE_ORDERED || !self || !gate_enter_relaxed(self))
         return;
-    for (struct context *context = context_first(); context; context = context->next) {
-        for (size_t i = 0; i < WAIT_EVENTS; i++) {
-            CUevent event = atomic_load(&context->wait_events[i]);
+    for (struct thread *thread = thread_first(); thread; thread = thread->next) {
+        for (struct wait_event *wait = atomic_load(&thread->wait_events); wait; wait = wait->next) {
+            CUevent event = atomic_load(&wait->event);
 
             if (event)
                 pool_note_error(device.event_sync(event));

@@ -88,11 +88,13 @@ static uint64_t check_arena(const struct arena *arena)
     check_table(&tally, arena);
     check_heap(&tally, &arena->heaps[SEGMENT_SMALL]);
     check_heap(&tally, &arena->heaps[SEGMENT_MEDIUM]);
-    for (const struct block *block = arena->pending; block; block = block->next) {
-        assert_int_equal(block->state, BLOCK_PENDING);
-        assert_int_equal(!block->next, arena->pending_end == &block->next);
-        tally.pending += block->size;
-        count_block(&tally, block);
+    for (size_t i = 0; i < PENDING_QUEUES; i++) {
+        for (const struct block *block = arena->pending[i].oldest; block; block = block->next) {
+            assert_int_equal(block->state, BLOCK_PENDING);
+            assert_int_equal(!block->next, arena->pending[i].newest == block);
+            tally.pending += block->size;
+            count_block(&tally, block);
+        }
     }
     for (int kind = 0; kind < SEGMENT_KINDS; kind++) {
         for (const struct segment *segment = arena->empty[kind]; segment; segment = segment->next) {
