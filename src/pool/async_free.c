@@ -13,30 +13,6 @@
 #define BATCH_BYTES (32 * MIB)
 #define BATCH_BLOCKS 128
 
-/* What the driver would say to a free on this stream, as far as it is not about the address. */
-static CUresult check_stream(CUstream handle)
-{
-    CUstreamCaptureStatus status;
-    CUresult result = device.stream_capturing(handle, &status);
-
-    if (result != CUDA_SUCCESS)
-        return result;
-    if (status != CU_STREAM_CAPTURE_STATUS_NONE)
-        return CUDA_ERROR_INVALID_VALUE;
-    return gate_halts() ? device.free_async(0, handle) : CUDA_SUCCESS;
-}
-
-/* Likewise for cudaFree. Freeing nothing fails, and spoils a capture, as freeing anything would. */
-static CUresult check_thread(void)
-{
-    CUcontext current = NULL;
-
-    device.context_current(&current);
-    if (!current || (!gate_halts() && context_find(current)))
-        return CUDA_SUCCESS;
-    return device.free(0);
-}
-
 static struct route *open_route(struct thread *self, CUstream handle)
 {
     if (!gate_enter(self))
@@ -121,7 +97,7 @@ CUresult async_free_elsewhere(struct thread *self, struct route *route, CUdevice
     if (!owner)
         return whole_free_async(self, address, handle);
     if (!route) {
-        CUresult result = check_stream(handle);
+        CUresult result = request_check_free(handle);
 
         if (result != CUDA_SUCCESS)
             return result;
@@ -140,7 +116,7 @@ CUresult async_free_elsewhere(struct thread *self, struct route *route, CUdevice
 
 CUresult async_free_finished(struct thread *self, struct arena *arena, CUdeviceptr address)
 {
-    CUresult result = check_thread();
+    CUresult result = request_check_free(NULL);
 
     if (result != CUDA_SUCCESS)
         return result;

@@ -1,5 +1,6 @@
 #include "pool/request.h"
 
+#include "pool/context.h"
 #include "pool/gate.h"
 
 static CUresult ask_driver(const struct request *request)
@@ -43,6 +44,34 @@ CUresult request_forward_free(struct thread *self, CUdeviceptr address, CUstream
     BUMP(self->counters.forwarded[reason], 1);
     BUMP(self->counters.driver_frees, 1);
     return result;
+}
+
+static CUresult check_stream(CUstream handle)
+{
+    CUstreamCaptureStatus status;
+    CUresult result = device.stream_capturing(handle, &status);
+
+    if (result != CUDA_SUCCESS)
+        return result;
+    if (status != CU_STREAM_CAPTURE_STATUS_NONE)
+        return CUDA_ERROR_INVALID_VALUE;
+    return gate_halts() ? device.free_async(0, handle) : CUDA_SUCCESS;
+}
+
+/* Freeing nothing fails, and spoils a capture, as freeing anything would. */
+static CUresult check_thread(void)
+{
+    CUcontext current = NULL;
+
+    device.context_current(&current);
+    if (!current || (!gate_halts() && context_find(current)))
+        return CUDA_SUCCESS;
+    return device.free(0);
+}
+
+CUresult request_check_free(CUstream handle)
+{
+    return handle ? check_stream(handle) : check_thread();
 }
 
 bool request_is_unusual(const struct request *request, enum forward_reason *reason)

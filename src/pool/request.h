@@ -19,6 +19,9 @@ CUresult request_forward(struct thread *self, const struct request *request,
 CUresult request_forward_free(struct thread *self, CUdeviceptr address, CUstream handle,
                               enum forward_reason reason);
 
+/* What the driver would say to a free of ordinary memory here and now, whatever its address. */
+CUresult request_check_free(CUstream handle);
+
 /* Whether the driver must judge the request, whatever state the pool is in; and if so, why. */
 bool request_is_unusual(const struct request *request, enum forward_reason *reason);
 

@@ -249,9 +249,24 @@ static CUresult forward_block(struct thread *self, struct whole *block, CUstream
     return request_forward_free(self, address, handle, reason);
 }
 
+/* A free that the driver would refuse must leave the block as it was. */
+static CUresult accept_free(struct whole *block, CUstream handle)
+{
+    CUresult result = handle || gate_halts() ? request_check_free(handle) : CUDA_SUCCESS;
+    int state = WHOLE_CLAIMED;
+
+    if (result != CUDA_SUCCESS && atomic_compare_exchange_strong(&block->state, &state, WHOLE_LIVE))
+        return result;
+    end_life(block);
+    return CUDA_SUCCESS;
+}
+
 static CUresult free_block(struct thread *self, struct whole *block, uint64_t *waited_ticks)
 {
-    end_life(block);
+    CUresult result = accept_free(block, NULL);
+
+    if (result != CUDA_SUCCESS)
+        return result;
     if (block->exported)
         return forward_block(self, block, NULL, FORWARD_EXPORTED);
     if (context_memory_is_shared())
@@ -259,7 +274,7 @@ static CUresult free_block(struct thread *self, struct whole *block, uint64_t *w
     if (!gate_enter(self))
         return forward_block(self, block, NULL, gate_reason());
 
-    CUresult result = wait_for_users(self, block, waited_ticks);
+    result = wait_for_users(self, block, waited_ticks);
     gate_leave(self);
     if (result != CUDA_SUCCESS)
         return forward_block(self, block, NULL,
@@ -300,8 +315,10 @@ CUresult whole_free_async(struct thread *self, CUdeviceptr address, CUstream han
         return CUDA_ERROR_INVALID_VALUE;
     if (!block)
         return request_forward_free(self, address, handle, FORWARD_FOREIGN);
-    end_life(block);
-    return forward_block(self, block, handle, FORWARD_OTHER_FAMILY);
+
+    CUresult result = accept_free(block, handle);
+    return result != CUDA_SUCCESS ? result
+                                  : forward_block(self, block, handle, FORWARD_OTHER_FAMILY);
 }
 
 void whole_finish_barriers(struct thread *self)

@@ -14,6 +14,7 @@ tests_preload_behaviour_SOURCES = \
 	tests/preload/cases/contexts.c \
 	tests/preload/cases/counts.c \
 	tests/preload/cases/errors.c \
+	tests/preload/cases/leftovers.c \
 	tests/preload/cases/modes.c \
 	tests/preload/cases/pressure.c \
 	tests/preload/cases/queries.c \
@@ -23,6 +24,7 @@ tests_preload_behaviour_SOURCES = \
 	tests/preload/cases/sharing.c \
 	tests/preload/cases/streams.c \
 	tests/preload/cases/strictness.c \
+	tests/preload/cases/teardown.c \
 	tests/preload/cases/waiting.c
 tests_preload_behaviour_LDFLAGS = -Wl,-z,lazy
 tests_preload_behaviour_LDADD = -Ltests/sim/.libs -l:libcuda.so.1 -ldl
