@@ -177,10 +177,14 @@ const struct setting setting_table[] = {
      "fault, and poison brings it out.",
      TYPE(choice, .choices = {"none", "zero", "poison"}, .has_off = true), FIELD(fill)},
     {"GPUSHIM_SERIALIZE", "off",
-     "With submit (or on), only one thread at a time is inside a launch call.",
-     TYPE(choice, .choices = {"off", "submit"}, .has_off = true, .has_on = true), FIELD(serialize)},
+     "With submit (or on), only one thread at a time is inside a launch call. With device, only "
+     "one kernel at a time runs on a GPU. With sync, each launch is waited for, and a fault names "
+     "its kernel.",
+     TYPE(choice, .choices = {"off", "submit", "device", "sync"}, .has_off = true, .has_on = true),
+     FIELD(serialize)},
     {"GPUSHIM_SERIALIZE_TIMEOUT", "10s",
-     "The longest wait for the launch lock. After it, a launch warns and goes ahead.",
+     "The longest wait for the launch lock, after which a launch warns and goes ahead. With device "
+     "and sync, a kernel that takes longer is named.",
      TYPE(duration, .allowed = "a time of 1ms or more, such as 10s", .least_ns = NS_PER_MS),
      FIELD(serialize_timeout_ns)},
     {"GPUSHIM_STATS", "on", "Time each call. With off, only the pool's figures are reported.",

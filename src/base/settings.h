@@ -28,6 +28,8 @@ enum fill_mode {
 enum serialize_mode {
     SERIALIZE_OFF,
     SERIALIZE_SUBMIT,
+    SERIALIZE_DEVICE,
+    SERIALIZE_SYNC,
 };
 
 enum log_level {

@@ -3,6 +3,7 @@
 
 #include "hook/handlers.h"
 #include "hook/process.h"
+#include "launch/launch.h"
 #include "stats/dump.h"
 
 #define COUNTED_DEVICES 64
@@ -137,68 +138,85 @@ CUresult on_primary_retain(enum call_id call, CUcontext *context, CUdevice ordin
     CREATE(true, NEXT(DevicePrimaryCtxRetain, call)(context, ordinal));
 }
 
-/* Returns what teardown_end needs. */
-static bool teardown_begin(bool likely)
+struct teardown {
+    bool locked;
+    uint64_t launches;
+};
+
+static struct teardown teardown_begin(bool likely)
 {
     bool locked = pthread_rwlock_wrlock(&lifetime) == 0;
 
     pool_teardown_begin(likely);
-    return locked;
+    return (struct teardown){locked, locked ? launch_teardown_begin() : 0};
 }
 
-static CUresult teardown_end(bool locked, CUresult result)
+static CUresult teardown_end(struct teardown teardown, CUresult result)
 {
     pool_teardown_end();
-    if (locked)
+    if (teardown.locked) {
+        launch_teardown_end(teardown.launches);
         pthread_rwlock_unlock(&lifetime);
+    }
     return result;
+}
+
+static void context_ended(CUcontext context)
+{
+    pool_context_ended(context);
+    launch_context_ended(context);
+}
+
+static void primary_ended(CUdevice ordinal)
+{
+    context_ended(pool_primary_context(ordinal));
 }
 
 CUresult on_context_destroy(enum call_id call, CUcontext context)
 {
-    bool locked = teardown_begin(true);
+    struct teardown teardown = teardown_begin(true);
     CUresult result = NEXT(CtxDestroy, call)(context);
 
     if (result == CUDA_SUCCESS)
-        pool_context_ended(context);
-    return teardown_end(locked, result);
+        context_ended(context);
+    return teardown_end(teardown, result);
 }
 
 /* The context has to be current, and is popped if this was its last user. */
 CUresult on_context_detach(enum call_id call, CUcontext context)
 {
-    bool locked = teardown_begin(true);
+    struct teardown teardown = teardown_begin(true);
     CUresult result = NEXT(CtxDetach, call)(context);
     CUcontext current;
     unsigned flags;
 
     if (result == CUDA_SUCCESS && device.context_current(&current) == CUDA_SUCCESS &&
         (current != context || device.context_flags(&flags) == CUDA_ERROR_CONTEXT_IS_DESTROYED))
-        pool_context_ended(context);
-    return teardown_end(locked, result);
+        context_ended(context);
+    return teardown_end(teardown, result);
 }
 
 CUresult on_primary_release(enum call_id call, CUdevice ordinal)
 {
-    bool locked = teardown_begin(count_retain(ordinal, 0) <= 1);
+    struct teardown teardown = teardown_begin(count_retain(ordinal, 0) <= 1);
     CUresult result = NEXT(DevicePrimaryCtxRelease, call)(ordinal);
 
     if (result == CUDA_SUCCESS) {
         count_retain(ordinal, -1);
         if (primary_state(ordinal) != PRIMARY_ACTIVE)
-            pool_primary_ended(ordinal);
+            primary_ended(ordinal);
     }
-    return teardown_end(locked, result);
+    return teardown_end(teardown, result);
 }
 
 CUresult on_primary_reset(enum call_id call, CUdevice ordinal)
 {
-    bool locked = teardown_begin(true);
+    struct teardown teardown = teardown_begin(true);
     CUresult result = NEXT(DevicePrimaryCtxReset, call)(ordinal);
 
     if (result == CUDA_SUCCESS)
-        pool_primary_ended(ordinal);
-    return teardown_end(locked, result);
+        primary_ended(ordinal);
+    return teardown_end(teardown, result);
 }
 
 /* The pool follows a green context's work through the primary context, so must know that one. */
@@ -231,16 +249,18 @@ CUresult on_green_create(enum call_id call, struct CUgreenCtx_st **green,
 CUresult on_green_destroy(enum call_id call, struct CUgreenCtx_st *green)
 {
     DeviceGetCount_call *get_count = DRIVER(DeviceGetCount);
-    bool locked = teardown_begin(true);
+    struct teardown teardown = teardown_begin(true);
     CUresult result = NEXT(GreenCtxDestroy, call)(green);
     int count = 0;
 
+    if (result == CUDA_SUCCESS)
+        launch_context_ended(NULL);
     if (result == CUDA_SUCCESS && get_count)
         get_count(&count);
     for (CUdevice ordinal = 0; ordinal < count; ordinal++)
         if (primary_state(ordinal) == PRIMARY_INACTIVE)
-            pool_primary_ended(ordinal);
-    return teardown_end(locked, result);
+            primary_ended(ordinal);
+    return teardown_end(teardown, result);
 }
 
 CUresult on_enable_peer(enum call_id call, CUcontext peer, unsigned flags)

@@ -10,6 +10,7 @@
 
 #include "base/log.h"
 #include "hook/handlers.h"
+#include "launch/launch.h"
 #include "stats/dump.h"
 
 #define SHORTEST_PERIOD_NS (5 * NS_PER_MS)
@@ -65,6 +66,8 @@ static uint64_t period_ns(void)
         period = settings.pool_decay_ns / 4;
     if (settings.output[0] && settings.interval_ns < period)
         period = settings.interval_ns;
+    if (settings.serialize > SERIALIZE_SUBMIT && settings.serialize_timeout_ns / 4 < period)
+        period = settings.serialize_timeout_ns / 4;
     return period < SHORTEST_PERIOD_NS ? SHORTEST_PERIOD_NS : period;
 }
 
@@ -86,9 +89,15 @@ static void *keep_house(void *unused)
             dump_snapshot(&figures);
             last_snapshot = now;
         }
+        launch_watch(now);
         pool_housekeep(now, period);
     }
     return NULL;
+}
+
+static bool is_needed(void)
+{
+    return settings.pool || settings.output[0] || settings.serialize > SERIALIZE_SUBMIT;
 }
 
 void housekeeper_start(void)
@@ -97,7 +106,7 @@ void housekeeper_start(void)
     sigset_t before;
     pthread_t thread;
 
-    if ((!settings.pool && !settings.output[0]) || atomic_exchange(&running, true))
+    if (!is_needed() || atomic_exchange(&running, true))
         return;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);

@@ -9,13 +9,10 @@ struct attempt {
     struct pool_retry retry;
 };
 
-ALWAYS_INLINE void begin(struct attempt *attempt, enum row row, CUfunction function,
-                         CUstream stream)
+ALWAYS_INLINE void begin(struct attempt *attempt, enum row row)
 {
-    bool captured = pool_is_capturing(stream);
-
-    attempt->launch = (struct launch){.function = function, .stream = stream, .captured = captured};
-    attempt->row = captured ? ROW_LAUNCH_CAPTURED : row;
+    attempt->launch.captured = pool_is_capturing(attempt->launch.stream);
+    attempt->row = attempt->launch.captured ? ROW_LAUNCH_CAPTURED : row;
     attempt->retry = pool_retry_begin();
     attempt->start = timing_begin(row);
     if (UNLIKELY(settings.serialize))
@@ -23,11 +20,13 @@ ALWAYS_INLINE void begin(struct attempt *attempt, enum row row, CUfunction funct
 }
 
 /* Making room may wait for the device, so the launch lock is let go meanwhile. */
-ALWAYS_INLINE bool again(struct attempt *attempt, CUresult result)
+ALWAYS_INLINE bool again(struct attempt *attempt, CUresult *result)
 {
+    CUresult launched = *result;
+
     if (UNLIKELY(settings.serialize))
-        launch_leave(&attempt->launch);
-    if (!pool_retry(&attempt->retry, result))
+        *result = launch_leave(&attempt->launch, launched);
+    if (!pool_retry(&attempt->retry, launched))
         return false;
     if (settings.serialize)
         launch_enter(&attempt->launch);
@@ -36,21 +35,26 @@ ALWAYS_INLINE bool again(struct attempt *attempt, CUresult result)
 
 ALWAYS_INLINE CUresult end(const struct attempt *attempt, CUresult result)
 {
-    uint64_t waited = attempt->start ? attempt->launch.waited_ticks : 0;
+    const struct launch *launch = &attempt->launch;
 
-    result = finish(attempt->row, attempt->start + waited, result);
-    if (UNLIKELY(settings.serialize) && attempt->start)
-        stats_record(ROW_LAUNCH_WAIT, waited);
+    if (LIKELY(!settings.serialize) || !attempt->start)
+        return finish(attempt->row, attempt->start, result);
+    result =
+        finish(attempt->row, attempt->start + launch->lock_ticks + launch->device_ticks, result);
+    stats_record(ROW_LAUNCH_WAIT, launch->lock_ticks);
+    if (launch->device_ticks)
+        stats_record(ROW_KERNEL_WAIT, launch->device_ticks);
     return result;
 }
 
-#define LAUNCH(row, function, stream, driver_call)             \
-    struct attempt attempt;                                    \
-    CUresult result;                                           \
-    begin(&attempt, row, function, call_stream(call, stream)); \
-    do                                                         \
-        result = (driver_call);                                \
-    while (again(&attempt, result));                           \
+/* The last arguments are the first fields of a struct launch. */
+#define LAUNCH(row, driver_call, ...)                                      \
+    struct attempt attempt = {.launch = {__VA_ARGS__, .captured = false}}; \
+    CUresult result;                                                       \
+    begin(&attempt, row);                                                  \
+    do                                                                     \
+        result = (driver_call);                                            \
+    while (again(&attempt, &result));                                      \
     return end(&attempt, result)
 
 CUresult on_launch(enum call_id call, CUfunction function, unsigned gx, unsigned gy, unsigned gz,
@@ -59,17 +63,19 @@ CUresult on_launch(enum call_id call, CUfunction function, unsigned gx, unsigned
 {
     LaunchKernel_call *next = NEXT(LaunchKernel, call);
 
-    LAUNCH(ROW_LAUNCH, function, stream,
-           next(function, gx, gy, gz, bx, by, bz, shared, stream, arguments, extra));
+    LAUNCH(ROW_LAUNCH, next(function, gx, gy, gz, bx, by, bz, shared, stream, arguments, extra),
+           function, call_stream(call, stream), {gx, gy, gz}, {bx, by, bz});
 }
 
 CUresult on_launch_ex(enum call_id call, const CUlaunchConfig *config, CUfunction function,
                       void **arguments, void **extra)
 {
     LaunchKernelEx_call *next = NEXT(LaunchKernelEx, call);
+    const CUlaunchConfig *shape = config ? config : &(CUlaunchConfig){0};
 
-    LAUNCH(ROW_LAUNCH_EX, function, config ? config->hStream : NULL,
-           next(config, function, arguments, extra));
+    LAUNCH(ROW_LAUNCH_EX, next(config, function, arguments, extra), function,
+           call_stream(call, shape->hStream), {shape->gridDimX, shape->gridDimY, shape->gridDimZ},
+           {shape->blockDimX, shape->blockDimY, shape->blockDimZ});
 }
 
 CUresult on_launch_cooperative(enum call_id call, CUfunction function, unsigned gx, unsigned gy,
@@ -78,11 +84,13 @@ CUresult on_launch_cooperative(enum call_id call, CUfunction function, unsigned 
 {
     LaunchCooperativeKernel_call *next = NEXT(LaunchCooperativeKernel, call);
 
-    LAUNCH(ROW_LAUNCH_COOPERATIVE, function, stream,
-           next(function, gx, gy, gz, bx, by, bz, shared, stream, arguments));
+    LAUNCH(ROW_LAUNCH_COOPERATIVE,
+           next(function, gx, gy, gz, bx, by, bz, shared, stream, arguments), function,
+           call_stream(call, stream), {gx, gy, gz}, {bx, by, bz});
 }
 
 CUresult on_graph_launch(enum call_id call, CUgraphExec graph, CUstream stream)
 {
-    LAUNCH(ROW_GRAPH_LAUNCH, NULL, stream, NEXT(GraphLaunch, call)(graph, stream));
+    LAUNCH(ROW_GRAPH_LAUNCH, NEXT(GraphLaunch, call)(graph, stream), NULL,
+           call_stream(call, stream));
 }

@@ -23,6 +23,13 @@ libgpushim_la_SOURCES = \
 	src/hook/wiring.c \
 	src/hook/wiring.h \
 	src/hook/calls.def \
+	src/launch/chain.c \
+	src/launch/chain.h \
+	src/launch/driver.h \
+	src/launch/name.c \
+	src/launch/name.h \
+	src/launch/turn.c \
+	src/launch/turn.h \
 	src/launch/launch.c \
 	src/launch/launch.h
 libgpushim_la_LIBADD = src/pool/libpool.la src/stats/libstats.la src/base/libbase.la -ldl

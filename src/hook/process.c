@@ -82,13 +82,19 @@ bool process_start(void)
     return true;
 }
 
+static void notice_exit(void)
+{
+    launch_exiting();
+    pool_exiting();
+}
+
 /* Exit handlers run last to first, so this one comes before those that shut CUDA down. */
 void process_cuda_is_up(void)
 {
     static atomic_int notices;
 
     if (atomic_load(&notices) < EXIT_NOTICES && atomic_fetch_add(&notices, 1) < EXIT_NOTICES)
-        atexit(pool_exiting);
+        atexit(notice_exit);
     housekeeper_start();
 }
 

@@ -61,5 +61,17 @@ void wiring_connect(void)
     launch_device = (struct launch_calls){
         .function_name = DRIVER(FuncGetName),
         .kernel_name = DRIVER(KernelGetName),
+        .error_name = REQUIRED(GetErrorName),
+        .context_push = device.context_push,
+        .context_pop = device.context_pop,
+        .context_device = device.context_device,
+        .stream_context = device.stream_context,
+        .stream_wait = REQUIRED(StreamWaitEvent),
+        .stream_sync = device.stream_sync,
+        .exchange_capture_mode = device.exchange_capture_mode,
+        .event_create = device.event_create,
+        .event_destroy = REQUIRED(EventDestroy_v2),
+        .event_record = device.event_record,
+        .event_query = device.event_query,
     };
 }

@@ -1,125 +1,138 @@
-/*
- * The launch lock. `turn` counts up, and is odd while a launch holds it, so a waiter can tell one
- * holder that is stuck from many that come and go.
- */
 #include "launch/launch.h"
-
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/settings.h"
-
-/* A launch takes microseconds, and waking a sleeper takes longer. Enough for a queue of dozens. */
-#define SPIN_NS (200 * NS_PER_US)
-#define SPINS_PER_LOOK_AT_CLOCK 32
+#include "launch/chain.h"
+#include "launch/name.h"
+#include "launch/turn.h"
 
 struct launch_calls launch_device;
 
-static struct {
-    _Alignas(CACHE_LINE) _Atomic uint64_t turn;
-    _Atomic(CUfunction) function;
-    atomic_int thread;
-    _Atomic uint64_t stuck_turn; /* whose holder outstayed the timeout; others go round it */
-    atomic_bool warned;
-} lock;
+static atomic_bool exiting;
 
-static THREAD_LOCAL int thread_id;
+static bool mode_applies(const struct launch *launch, enum serialize_mode mode)
+{
+    return settings.serialize == mode && !launch->captured && !PEEK(exiting);
+}
 
-static const char *name_of(CUfunction function)
+static const char *error_name(CUresult error)
 {
     const char *name;
 
-    if (!function)
-        return "a graph";
-    if (launch_device.function_name && launch_device.function_name(&name, function) == CUDA_SUCCESS)
-        return name;
-    if (launch_device.kernel_name &&
-        launch_device.kernel_name(&name, (CUkernel)function) == CUDA_SUCCESS)
-        return name;
-    return "a kernel";
-}
-
-static void go_round(uint64_t turn)
-{
-    CUfunction function = PEEK(lock.function);
-    int thread = PEEK(lock.thread);
-
-    atomic_store(&lock.stuck_turn, turn);
-    if (!atomic_exchange(&lock.warned, true))
-        log_warn("thread %d has been launching %s for longer than GPUSHIM_SERIALIZE_TIMEOUT; "
-                 "launches are not serialized until it returns",
-                 thread, name_of(function));
-}
-
-static bool try_turn(struct launch *launch, uint64_t turn)
-{
-    if (turn % 2 || !atomic_compare_exchange_strong(&lock.turn, &turn, turn + 1))
-        return false;
-    launch->turn = turn + 1;
-    POKE(lock.function, launch->function);
-    POKE(lock.thread, thread_id);
-    return true;
-}
-
-static void spin_while(uint64_t turn)
-{
-    for (int i = 0; i < SPINS_PER_LOOK_AT_CLOCK && PEEK(lock.turn) == turn; i++)
-        cpu_relax();
-}
-
-static void wait_for_turn(struct launch *launch)
-{
-    uint64_t start = clock_now_ns();
-    uint64_t watched = 0;
-    uint64_t watched_since = start;
-    unsigned round = 0;
-
-    for (uint64_t turn; turn = PEEK(lock.turn), !try_turn(launch, turn);) {
-        if (turn % 2 == 0)
-            continue;
-        if (turn == PEEK(lock.stuck_turn))
-            return;
-        spin_while(turn);
-        if (PEEK(lock.turn) != turn)
-            continue;
-
-        uint64_t now = clock_now_ns();
-        if (turn != watched) {
-            watched = turn;
-            watched_since = now;
-        }
-        if (now - watched_since >= settings.serialize_timeout_ns)
-            go_round(turn);
-        else if (now - start > SPIN_NS)
-            lock_pause(&round);
-    }
+    return launch_device.error_name(error, &name) == CUDA_SUCCESS ? name : "an unknown error";
 }
 
 void launch_enter(struct launch *launch)
 {
-    if (UNLIKELY(!thread_id))
-        thread_id = (int)syscall(SYS_gettid);
-    if (LIKELY(try_turn(launch, PEEK(lock.turn))))
-        return;
+    launch->turn = turn_take(launch->function, &launch->lock_ticks);
 
-    uint64_t start = clock_ticks();
-    wait_for_turn(launch);
-    launch->waited_ticks += clock_ticks() - start;
+    /* The name now, because after a fault the driver answers nothing. */
+    if (mode_applies(launch, SERIALIZE_SYNC))
+        launch->name = launch_kernel_name(launch->function);
+    if (mode_applies(launch, SERIALIZE_DEVICE) && launch->turn)
+        launch->joined = chain_join(launch);
 }
 
-void launch_leave(struct launch *launch)
+/* Only for a launch that succeeded: a failed one explains itself. */
+static void extend_chain(const struct launch *launch)
 {
-    if (launch->turn)
-        atomic_store_explicit(&lock.turn, launch->turn + 1, memory_order_release);
-    launch->turn = 0;
+    static atomic_bool warned;
+    CUresult result = launch->joined;
+
+    if (result == CUDA_SUCCESS && launch->chain)
+        result = chain_extend(launch);
+    if (result != CUDA_SUCCESS && !atomic_exchange(&warned, true))
+        log_warn("GPUSHIM_SERIALIZE=device could not order a launch (%s), so kernels may overlap",
+                 error_name(result));
+}
+
+static void report_fault(const struct launch *launch, CUresult result)
+{
+    static atomic_bool reported;
+    char shape[128] = "";
+    char stream[64];
+    struct text text = text_in(shape, sizeof shape);
+
+    if (atomic_exchange(&reported, true))
+        return;
+    if (launch->function)
+        text_printf(&text, ", grid (%u, %u, %u), block (%u, %u, %u)", launch->grid[0],
+                    launch->grid[1], launch->grid[2], launch->block[0], launch->block[1],
+                    launch->block[2]);
+    text = text_in(stream, sizeof stream);
+    if (launch->stream == CU_STREAM_LEGACY)
+        text_add(&text, "the legacy default stream");
+    else if (launch->stream == CU_STREAM_PER_THREAD)
+        text_add(&text, "the per-thread default stream");
+    else
+        text_printf(&text, "stream 0x%llx", (unsigned long long)(uintptr_t)launch->stream);
+    log_warn("%s in %s%s, on %s", error_name(result),
+             launch_label(launch->function, launch->name).text, shape, stream);
+}
+
+static CUresult wait_for_kernel(struct launch *launch)
+{
+    uint64_t start = clock_ticks();
+    CUstreamCaptureMode mode = relax_capture_mode();
+    CUresult result = launch_device.stream_sync(launch->stream);
+
+    restore_capture_mode(mode);
+    launch->device_ticks += clock_ticks() - start;
+    return result;
+}
+
+CUresult launch_leave(struct launch *launch, CUresult result)
+{
+    bool waits = result == CUDA_SUCCESS && mode_applies(launch, SERIALIZE_SYNC);
+
+    if (result == CUDA_SUCCESS && settings.serialize == SERIALIZE_DEVICE)
+        extend_chain(launch);
+    if (waits)
+        result = wait_for_kernel(launch);
+    turn_end(launch->turn);
+    launch->chain = NULL;
+    if (waits && result != CUDA_SUCCESS)
+        report_fault(launch, result);
+    return result;
+}
+
+void launch_watch(uint64_t now_ns)
+{
+    if (settings.serialize == SERIALIZE_SYNC && !atomic_load(&exiting))
+        turn_watch(now_ns);
+    if (settings.serialize == SERIALIZE_DEVICE && !atomic_load(&exiting))
+        chain_watch(now_ns);
+}
+
+uint64_t launch_teardown_begin(void)
+{
+    uint64_t waited = 0;
+    uint64_t turn = settings.serialize == SERIALIZE_DEVICE ? turn_take(NULL, &waited) : 0;
+
+    chain_lock();
+    return turn;
+}
+
+void launch_context_ended(CUcontext context)
+{
+    chain_forget(context);
+}
+
+void launch_teardown_end(uint64_t begun)
+{
+    chain_unlock();
+    turn_end(begun);
+}
+
+void launch_exiting(void)
+{
+    atomic_store(&exiting, true);
 }
 
 void launch_after_fork(void)
 {
-    POKE(lock.turn, 0);
-    POKE(lock.stuck_turn, 0);
-    thread_id = 0;
+    turn_after_fork();
+    chain_after_fork();
 }

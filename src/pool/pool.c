@@ -106,16 +106,18 @@ void pool_context_ended(CUcontext handle)
 {
     struct context *context = context_find(handle);
 
-    capture_drop_context(handle);
+    if (handle)
+        capture_drop_context(handle);
     if (context)
         end_context(context);
 }
 
-void pool_primary_ended(CUdevice ordinal)
+CUcontext pool_primary_context(CUdevice ordinal)
 {
     for (struct context *context = context_first(); context; context = context->next)
         if (context_is_live(context) && context->primary && context->card->ordinal == ordinal)
-            pool_context_ended(atomic_load(&context->handle));
+            return atomic_load(&context->handle);
+    return NULL;
 }
 
 void pool_teardown_end(void)

@@ -84,6 +84,7 @@ void pool_capture_ended(CUstream handle, CUresult result);
 bool pool_is_capturing(CUstream handle);
 
 void pool_context_created(CUcontext handle, bool primary);
+CUcontext pool_primary_context(CUdevice ordinal); /* null if the pool knows of none */
 void pool_peer_access_enabled(void);
 void pool_green_context_created(void);
 
@@ -93,7 +94,6 @@ void pool_exiting(void);
 /* Around a call that may end a context, or likely will; in between, name each one that it ended. */
 void pool_teardown_begin(bool likely);
 void pool_context_ended(CUcontext handle);
-void pool_primary_ended(CUdevice ordinal);
 void pool_teardown_end(void);
 
 void pool_source_created(CUmemoryPool pool, const CUmemPoolProps *properties);

@@ -47,7 +47,8 @@ enum row_kind {
     X(ROW_DRIVER_START, "driver start-up", KIND_STARTUP)                  \
     X(ROW_CONTEXT_START, "context start-up", KIND_STARTUP)                \
     X(ROW_FREE_WAIT, "cudaFree device wait", KIND_WAIT)                   \
-    X(ROW_LAUNCH_WAIT, "launch lock wait", KIND_WAIT)
+    X(ROW_LAUNCH_WAIT, "launch lock wait", KIND_WAIT)                     \
+    X(ROW_KERNEL_WAIT, "launch device wait", KIND_WAIT)
 
 #define ROW_ENUMERATOR(id, name, kind) id,
 enum row {

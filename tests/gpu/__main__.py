@@ -13,7 +13,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import bundle, suite_examples, suite_frameworks, suite_safety
+from . import bundle, suite_examples, suite_frameworks, suite_safety, suite_serialize
 from .harness import Check, Failed, Job, Skipped, last_line
 
 # The slowest come first, so that the quick ones fill the gaps.
@@ -23,6 +23,7 @@ SUITES = {
     "examples": suite_examples.EXAMPLES,
     "stress": suite_safety.STRESS,
     "runtime": suite_safety.RUNTIME,
+    "serialize": suite_serialize.SERIALIZE,
     "driver": suite_safety.DRIVER,
     "speed": suite_examples.SPEED,
 }

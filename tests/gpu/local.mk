@@ -1,4 +1,4 @@
-GPU_TESTS = tests/gpu/stress tests/gpu/runtime tests/gpu/ordered_free
+GPU_TESTS = tests/gpu/stress tests/gpu/runtime tests/gpu/ordered_free tests/gpu/overlap
 NVCC_BUILT += $(GPU_TESTS)
 
 $(GPU_TESTS): %: %.nv.o
@@ -16,6 +16,7 @@ GPU_PYTHON_FILES = \
 	tests/gpu/suite_examples.py \
 	tests/gpu/suite_frameworks.py \
 	tests/gpu/suite_safety.py \
+	tests/gpu/suite_serialize.py \
 	tests/gpu/apps/cupy_app.py \
 	tests/gpu/apps/jax_app.py \
 	tests/gpu/apps/torch_app.py \

@@ -16,6 +16,7 @@ tests_preload_behaviour_SOURCES = \
 	tests/preload/cases/errors.c \
 	tests/preload/cases/leftovers.c \
 	tests/preload/cases/modes.c \
+	tests/preload/cases/one_kernel.c \
 	tests/preload/cases/pressure.c \
 	tests/preload/cases/queries.c \
 	tests/preload/cases/reuse.c \
