@@ -27,7 +27,7 @@ loop_time() { # off|on
 
 if examples/driver_api >/dev/null 2>"$scratch/why"; then
     simulated=false
-    say "Found a GPU. Building $example"
+    say "Found a CUDA driver. Building $example"
     "${MAKE:-make}" --silent "$example"
 else
     simulated=true
@@ -42,7 +42,7 @@ run_example on
 echo
 cmp -s "$scratch/off.out" "$scratch/on.out" || die "the two runs gave different results"
 say "Same result both times: $(cat "$scratch/on.out")"
-if $simulated; then
+if $simulated || grep -q "Simulated device" "$scratch/on.err"; then
     say "That was the simulated driver, so compare the driver calls saved, and not the times."
 else
     awk -v off="$(loop_time off)" -v on="$(loop_time on)" 'BEGIN {
