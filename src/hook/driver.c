@@ -14,6 +14,8 @@
 struct destination destinations[CALL_COUNT];
 THREAD_LOCAL bool relaying;
 
+static atomic_bool looked_up;
+
 /* Once found the handle is kept, and with it the driver stays loaded. */
 void *driver_handle(void)
 {
@@ -28,12 +30,23 @@ void *driver_handle(void)
     return atomic_load(&handle);
 }
 
+/*
+ * A program that opens the driver privately and looks its calls up never meets another preload's
+ * exports. Nor may it now: their RTLD_NEXT would find nothing to call.
+ */
+static void *next_definition(enum call_id call)
+{
+    if (atomic_load(&looked_up) && !loader_find(RTLD_NEXT, "cuGetErrorName"))
+        return NULL;
+    return loader_find(RTLD_NEXT, calls[call].symbol);
+}
+
 static void *choose(enum call_id call, void *answer)
 {
     struct destination *destination = &destinations[call];
     void *handle = driver_handle();
     void *driver = handle ? loader_find(handle, calls[call].symbol) : NULL;
-    void *next = loader_find(RTLD_NEXT, calls[call].symbol);
+    void *next = next_definition(call);
 
     if (!next || next == driver)
         next = answer ? answer : driver;
@@ -63,6 +76,7 @@ void *driver_resolve(enum call_id call)
 
 void *driver_substitute(enum call_id call, void *answer)
 {
+    atomic_store(&looked_up, true);
     if (answer != calls[call].hook && !atomic_load(&destinations[call].interposer) &&
         answer != atomic_load(&destinations[call].next))
         choose(call, answer);
