@@ -44,14 +44,14 @@ struct lane {
 struct block {
     CUdeviceptr address;
     size_t size;
-    bool plain; /* from cuMemAlloc */
-    CUdevice device;
     CUcontext context;
-    bool from_own_pool;
-    bool orphan; /* its pool was destroyed */
+    const struct lane *home;
     uint64_t owner;
     uint64_t buffer_id; /* 0 until asked for */
-    const struct lane *home;
+    CUdevice device;
+    bool plain; /* from cuMemAlloc */
+    bool from_own_pool;
+    bool orphan; /* its pool was destroyed */
 };
 
 struct worker {

@@ -129,8 +129,7 @@ static CUgraph capture(struct worker *worker, const struct lane *lane, const str
     capture_scratch_block(worker, lane);
     if (block) {
         block_touch(worker, block);
-        if (!block->plain)
-            MUST_GIVE(CUDA_ERROR_INVALID_VALUE, cuMemFreeAsync(block->address, lane->stream));
+        MUST_GIVE(CUDA_ERROR_INVALID_VALUE, cuMemFreeAsync(block->address, lane->stream));
     }
     if (mode == CU_STREAM_CAPTURE_MODE_RELAXED)
         allocate_beside_capture(worker, lane);
