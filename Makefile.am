@@ -26,5 +26,6 @@ include tests/unit/local.mk
 include tests/sim/local.mk
 include tests/preload/local.mk
 include tests/model/local.mk
+include tests/guest/local.mk
 include tests/gpu/local.mk
 include tests/bench/local.mk

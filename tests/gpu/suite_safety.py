@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from functools import partial
 
 from .bundle import LIBRARY, ROOT
@@ -65,6 +66,12 @@ def driver_rules(job: Job) -> str:
     return f"cases: {job.bare(['sh', *command]).last_line()}"
 
 
+def guest_rules(job: Job) -> str:
+    """Lookups, forks, exits and other preloads, likewise."""
+    command = program("tests/guest/run.py", str(ROOT / "tests/guest"), str(LIBRARY))
+    return f"cases: {job.bare([sys.executable, '-B', *command]).last_line()}"
+
+
 STRESS = [
     Check("default", stress),
     Check("ordered", partial(stress, GPUSHIM_FREE="ordered")),
@@ -76,4 +83,4 @@ RUNTIME = [
     Check("ordered-free", ordered_free),
     Check("retry", retry, alone=True),
 ]
-DRIVER = [Check("rules", driver_rules, alone=True)]
+DRIVER = [Check("rules", driver_rules, alone=True), Check("guest", guest_rules)]
