@@ -21,11 +21,13 @@ include src/report/local.mk
 include src/stats/local.mk
 include src/pool/local.mk
 include src/hook/local.mk
+include src/cli/local.mk
 include examples/local.mk
 include tests/unit/local.mk
 include tests/sim/local.mk
 include tests/preload/local.mk
 include tests/model/local.mk
 include tests/guest/local.mk
+include tests/cli/local.mk
 include tests/gpu/local.mk
 include tests/bench/local.mk

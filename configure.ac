@@ -18,9 +18,19 @@ AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing (Debian: utha
 AC_CHECK_LIB([cmocka], [_cmocka_run_group_tests], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
+have_jansson=no
+AC_CHECK_HEADER([jansson.h], [AC_CHECK_LIB([jansson], [json_loadb], [have_jansson=yes])])
+AM_CONDITIONAL([HAVE_JANSSON], [test "$have_jansson" = yes])
+# The GPU bundle's copy of the command carries Jansson inside it, where that is possible.
+AC_CHECK_LIB([:libjansson.a], [json_loadb], [BUNDLE_JANSSON=-l:libjansson.a], [BUNDLE_JANSSON=-ljansson])
+AC_SUBST([BUNDLE_JANSSON])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+AS_IF([test "$have_jansson" = no],
+      [AC_MSG_WARN([Jansson is missing (Debian: libjansson-dev), so only the library will be built, and not the gpushim command])])

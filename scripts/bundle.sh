@@ -48,7 +48,7 @@ END
 if [ -e "$bundle" ] && [ ! -d "$bundle/tests/gpu" ] && ! rmdir "$bundle" 2>/dev/null; then
     die "$bundle exists and is not a bundle, so it is left alone"
 fi
-rm -rf "${bundle:?}"/{lib,examples,tests}
+rm -rf "${bundle:?}"/{bin,lib,examples,tests}
 mkdir -p "$bundle/tests/gpu"
 
 for argument; do

@@ -37,7 +37,7 @@ static int find_rank(char *const *environment)
     return NO_RANK;
 }
 
-static bool locale_is_utf8(char *const *environment)
+bool settings_locale_is_utf8(char *const *environment)
 {
     static const char *const names[] = {"LC_ALL", "LC_CTYPE", "LANG"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -132,10 +132,12 @@ static void warn_of_value(const struct setting *setting, const char *value)
 void settings_load_from(char *const *environment)
 {
     settings.rank = find_rank(environment);
-    settings.utf8 = locale_is_utf8(environment);
+    settings.utf8 = settings_locale_is_utf8(environment);
     for (size_t i = 0; i < SETTING_COUNT; i++)
         setting_parse(&setting_table[i], "", &settings);
     settings.summary = settings.rank <= 0;
+    struct text witness = text_in(settings.witness, sizeof settings.witness);
+    text_add(&witness, lookup(environment, WITNESS_VARIABLE));
 
     /* Warnings wait until every value is read, because GPUSHIM_LOG governs them too. */
     const char *refused[SETTING_COUNT] = {0};

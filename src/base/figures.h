@@ -26,6 +26,20 @@
     X(FORWARD_EXITING, "exiting", "process exiting")                            \
     X(FORWARD_LIMIT, "over_limit", "over the idle limit")
 
+/* The single numbers of struct pool_figures: field and JSON key, words for people. */
+#define POOL_SCALARS(X)                         \
+    X(requests, "requests")                     \
+    X(hits, "hits")                             \
+    X(failures, "failures")                     \
+    X(frees, "frees")                           \
+    X(driver_allocations, "driver allocations") \
+    X(driver_frees, "driver frees")             \
+    X(retries, "retries after a trim")          \
+    X(live_bytes, "live at the end")            \
+    X(reserved_bytes, "reserved at the end")    \
+    X(peak_live_bytes, "peak live")             \
+    X(peak_reserved_bytes, "peak reserved")
+
 #define FIGURES_ENUMERATOR(id, key, words) id,
 enum reuse_kind {
     REUSE_KINDS(FIGURES_ENUMERATOR) REUSE_KIND_COUNT

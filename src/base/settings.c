@@ -230,6 +230,11 @@ void setting_print(struct text *out, const struct setting *setting, const struct
     setting->type->print(setting->type, out, (const char *)from + setting->offset);
 }
 
+const char *const *setting_choices(const struct setting *setting)
+{
+    return setting->type->choices;
+}
+
 void setting_print_allowed(struct text *out, const struct setting *setting)
 {
     if (setting->type->allowed)

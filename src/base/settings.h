@@ -14,6 +14,9 @@
 #define DURATION_OFF UINT64_MAX
 #define NO_RANK (-1)
 
+/* Not a setting: `gpushim run` names an empty file here, to learn whether CUDA was ever called. */
+#define WITNESS_VARIABLE "_GPUSHIM_WITNESS"
+
 enum free_mode {
     FREE_WAIT,
     FREE_ORDERED,
@@ -60,7 +63,8 @@ struct settings {
     int rank;  /* given by the job's launcher, or NO_RANK */
     bool utf8; /* whether the locale's terminal shows UTF-8 */
 
-    char output[PATH_MAX]; /* a path pattern; empty for no report */
+    char output[PATH_MAX];  /* a path pattern; empty for no report */
+    char witness[PATH_MAX]; /* from WITNESS_VARIABLE */
 };
 
 extern HIDDEN struct settings settings;
@@ -70,6 +74,8 @@ void settings_load(void);
 
 /* The same for any list of NAME=value strings. */
 void settings_load_from(char *const *environment);
+
+bool settings_locale_is_utf8(char *const *environment);
 
 /* The most idle memory to keep on a device of this size. */
 uint64_t settings_pool_limit(uint64_t device_total_bytes);
@@ -95,6 +101,9 @@ bool setting_parse(const struct setting *setting, const char *value, struct sett
 
 /* The value in its usual spelling. */
 void setting_print(struct text *out, const struct setting *setting, const struct settings *from);
+
+/* The words that a setting takes, up to a NULL; none unless it is a choice among words. */
+const char *const *setting_choices(const struct setting *setting);
 
 /* What is allowed, in words that can follow "expected". */
 void setting_print_allowed(struct text *out, const struct setting *setting);

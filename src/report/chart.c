@@ -4,8 +4,7 @@
 
 #include <string.h>
 
-#define MOST_CHARTS 6
-#define PLOT_COLUMNS (SUMMARY_COLUMNS - NAME_COLUMNS - 1)
+#define PLOT_COLUMNS (WIDE_COLUMNS - NAME_COLUMNS - 1)
 #define CHART_LINES 2
 #define LINE_STEPS 8
 #define LOG_FRACTION_BITS 16
@@ -44,17 +43,17 @@ static size_t position_of(uint64_t ns, size_t decade_columns)
     return binary_log(within) * decade_columns / binary_log(10);
 }
 
-static struct axis fit_axis(const struct report_call *const *calls, size_t count)
+static struct axis fit_axis(const struct chart *charts, size_t count, size_t columns)
 {
     uint64_t least = UINT64_MAX, most = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct histogram *histogram = calls[i]->histogram;
+        const struct histogram *histogram = charts[i].histogram;
         least = histogram->min_ns < least ? histogram->min_ns : least;
         most = histogram->max_ns > most ? histogram->max_ns : most;
     }
     struct axis axis = {.first_decade = position_of(least, 1)};
     axis.decades = position_of(most, 1) + 1 - axis.first_decade;
-    axis.decade_columns = PLOT_COLUMNS / axis.decades;
+    axis.decade_columns = columns / axis.decades;
     return axis;
 }
 
@@ -92,12 +91,13 @@ static void add_bar_line(struct text *out, const uint64_t *bars, uint64_t floor,
     text_add(out, "\n");
 }
 
-static void add_chart(struct text *out, const struct report_call *call, struct axis axis, bool utf8)
+static void add_chart(struct text *out, const struct chart *chart, struct axis axis, bool utf8)
 {
     uint64_t bars[PLOT_COLUMNS] = {0};
-    measure_bars(call->histogram, axis, bars);
+    measure_bars(chart->histogram, axis, bars);
     for (uint64_t line = CHART_LINES; line-- > 0;) {
-        readable_add_left(out, line == 0 ? call->name : "", utf8, NAME_COLUMNS);
+        readable_add_left(out, line == 0 ? chart->lower_label : chart->upper_label, utf8,
+                          NAME_COLUMNS);
         text_add(out, " ");
         add_bar_line(out, bars, line * LINE_STEPS, utf8);
     }
@@ -123,7 +123,7 @@ static void add_axis(struct text *out, struct axis axis, bool utf8)
     text_printf(out, "\n%-*s", NAME_COLUMNS, "calls by latency");
 
     size_t stride = axis.decade_columns < LABEL_COLUMNS ? 2 : 1, gap = 1;
-    for (size_t i = 0; i < axis.decades; i += stride) {
+    for (size_t i = 0; i + stride <= axis.decades; i += stride) {
         const char *label = decade_labels[axis.first_decade + i];
         text_repeat(out, " ", gap);
         add_label(out, label, utf8);
@@ -132,21 +132,18 @@ static void add_axis(struct text *out, struct axis axis, bool utf8)
     text_add(out, "\n");
 }
 
-void chart_write(struct text *out, const struct report *report, bool utf8)
+bool chart_is_worthwhile(const char *kind, const struct histogram *histogram)
 {
-    const struct report_call *calls[MOST_CHARTS];
-    size_t count = 0;
-    for (size_t i = 0; i < report->call_count && count < MOST_CHARTS; i++) {
-        const struct report_call *call = &report->calls[i];
-        if (call->histogram->count > 1 && strcmp(call->kind, "startup") != 0)
-            calls[count++] = call;
-    }
+    return histogram->count > 1 && strcmp(kind, "startup") != 0;
+}
+
+void chart_write(struct text *out, const struct chart *charts, size_t count, struct screen screen)
+{
     if (count == 0)
         return;
-
-    struct axis axis = fit_axis(calls, count);
+    struct axis axis = fit_axis(charts, count, screen.columns - NAME_COLUMNS - 1);
     text_add(out, "\n");
     for (size_t i = 0; i < count; i++)
-        add_chart(out, calls[i], axis, utf8);
-    add_axis(out, axis, utf8);
+        add_chart(out, &charts[i], axis, screen.utf8);
+    add_axis(out, axis, screen.utf8);
 }

@@ -93,24 +93,14 @@ static void add_counts(struct text *out, const char *const *keys, const uint64_t
 }
 
 #define KEY_OF(id, key, words) key,
-#define ADD_FIGURE(name) add_number_member(out, 4, #name, pool->name)
+#define ADD_FIGURE(name, words) add_number_member(out, 4, #name, pool->name);
 
 static void add_pool(struct text *out, const struct pool_figures *pool)
 {
     static const char *const reuse_keys[] = {REUSE_KINDS(KEY_OF)};
     static const char *const forward_keys[] = {FORWARD_REASONS(KEY_OF)};
     text_add(out, "  \"pool\": {\n");
-    ADD_FIGURE(requests);
-    ADD_FIGURE(hits);
-    ADD_FIGURE(failures);
-    ADD_FIGURE(frees);
-    ADD_FIGURE(driver_allocations);
-    ADD_FIGURE(driver_frees);
-    ADD_FIGURE(retries);
-    ADD_FIGURE(live_bytes);
-    ADD_FIGURE(reserved_bytes);
-    ADD_FIGURE(peak_live_bytes);
-    ADD_FIGURE(peak_reserved_bytes);
+    POOL_SCALARS(ADD_FIGURE)
     text_add(out, "    \"reuse\": ");
     add_counts(out, reuse_keys, pool->reuse, REUSE_KIND_COUNT);
     text_add(out, ",\n    \"forwarded\": ");
@@ -175,6 +165,10 @@ void report_write_json(struct text *out, const struct report *report)
     add_number_member(out, 2, "version", REPORT_VERSION);
     text_printf(out, "  \"complete\": %s,\n", report->complete ? "true" : "false");
     add_process(out, &report->process);
+    if (report->merged.processes > 0)
+        text_printf(out,
+                    "  \"merged\": {\"processes\": %" PRIu64 ", \"total_wall_ns\": %" PRIu64 "},\n",
+                    report->merged.processes, report->merged.total_wall_ns);
     add_gpu(out, report);
     add_settings(out, report);
     add_pool(out, &report->pool);

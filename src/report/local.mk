@@ -3,6 +3,8 @@ src_report_libreport_la_SOURCES = \
 	src/report/chart.c src/report/chart.h \
 	src/report/histogram.c src/report/histogram.h \
 	src/report/json.c \
+	src/report/list.c src/report/list.h \
 	src/report/readable.c src/report/readable.h \
 	src/report/report.h \
+	src/report/screen.h \
 	src/report/summary.c

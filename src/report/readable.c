@@ -67,6 +67,14 @@ struct readable readable_short_count(uint64_t count)
     return count < units[0].worth ? readable_count(count) : scaled(count, units);
 }
 
+struct readable readable_driver(int version)
+{
+    struct readable figure;
+    struct text out = text_in(figure.text, sizeof figure.text);
+    text_printf(&out, "%d.%d", version / 1000, version % 1000 / 10);
+    return figure;
+}
+
 struct readable readable_share(uint64_t part, uint64_t whole)
 {
     if (part == 0)
@@ -94,4 +102,10 @@ void readable_add_right(struct text *out, struct readable figure, size_t columns
 void readable_add_left(struct text *out, const char *name, bool utf8, size_t columns)
 {
     text_repeat(out, " ", columns - text_add_printable(out, name, utf8, columns));
+}
+
+void readable_add_rule(struct text *out, struct screen screen)
+{
+    text_repeat(out, screen.utf8 ? "─" : "-", screen.columns);
+    text_add(out, "\n");
 }

@@ -9,10 +9,10 @@
 #include "base/figures.h"
 #include "base/text.h"
 #include "report/histogram.h"
+#include "report/screen.h"
 
 #define REPORT_FORMAT "gpushim-report"
 #define REPORT_VERSION 1
-#define SUMMARY_COLUMNS 100
 
 struct report_process {
     int pid;
@@ -36,8 +36,15 @@ struct report_call {
     const struct histogram *histogram; /* never empty */
 };
 
+/* All zeros unless the report is a sum, whose `process` is then the one that ran longest. */
+struct report_merged {
+    uint64_t processes;
+    uint64_t total_wall_ns;
+};
+
 struct report {
     bool complete;
+    struct report_merged merged;
     struct report_process process;
     int driver_version; /* as cuDriverGetVersion gives it; 0 if no device was used */
     const char *const *cards;
@@ -49,10 +56,12 @@ struct report {
     struct pool_figures pool;
 };
 
+bool report_is_off(const struct report *report, const char *setting);
+
 void report_write_json(struct text *out, const struct report *report);
 
-/* For a terminal of SUMMARY_COLUMNS. `path` is where the report was saved, or NULL. */
+/* `path` is where the report was saved, or NULL. */
 void report_write_summary(struct text *out, const struct report *report, const char *path,
-                          bool utf8);
+                          struct screen screen);
 
 #endif

@@ -1,5 +1,6 @@
 /* The report as text: a heading, the table of calls, their charts, and the pool's figures. */
 #include "report/chart.h"
+#include "report/list.h"
 #include "report/readable.h"
 #include "report/report.h"
 
@@ -8,52 +9,10 @@
 #define SHARE_COLUMNS 7
 #define COUNT_COLUMNS 12
 #define TIME_COLUMNS 9
-#define LABEL_COLUMNS 11
+#define MOST_CHARTS 6
 
-_Static_assert(NAME_COLUMNS + SHARE_COLUMNS + COUNT_COLUMNS + 6 * TIME_COLUMNS == SUMMARY_COLUMNS,
+_Static_assert(NAME_COLUMNS + SHARE_COLUMNS + COUNT_COLUMNS + 6 * TIME_COLUMNS == WIDE_COLUMNS,
                "the table fills the summary's width");
-
-/* A labelled list of items with commas between them, which wraps under its first item. */
-struct list {
-    struct text *out;
-    const char *label;
-    bool utf8;
-    size_t column; /* 0 until the first item, so that an empty list leaves no trace */
-};
-
-static void list_add_text(struct list *list, const char *item)
-{
-    size_t room = SUMMARY_COLUMNS - LABEL_COLUMNS - strlen(",");
-    if (list->column > 0 &&
-        list->column + strlen(", ,") + text_columns(item, list->utf8) <= SUMMARY_COLUMNS) {
-        text_add(list->out, ", ");
-        list->column += strlen(", ");
-    } else {
-        text_printf(list->out, "%s%-*s", list->column ? ",\n" : "", LABEL_COLUMNS,
-                    list->column ? "" : list->label);
-        list->column = LABEL_COLUMNS;
-    }
-    list->column += text_add_printable(list->out, item, list->utf8, room);
-}
-
-PRINTF_LIKE(2, 3) static void list_add(struct list *list, const char *format, ...)
-{
-    char buffer[4 * SUMMARY_COLUMNS];
-    struct text item = text_in(buffer, sizeof buffer);
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&item, format, arguments);
-    va_end(arguments);
-    list_add_text(list, item.data);
-}
-
-static void list_next(struct list *list, const char *label)
-{
-    if (list->column > 0)
-        text_add(list->out, "\n");
-    list->label = label;
-    list->column = 0;
-}
 
 static void add_heading(struct list *list, const struct report *report)
 {
@@ -62,19 +21,33 @@ static void add_heading(struct list *list, const struct report *report)
     list_add_text(list, process->command);
     list_next(list, "");
     list_add(list, "%s %s", report->complete ? "ran for" : "unfinished after",
-             readable_duration(process->wall_ns, list->utf8).text);
+             readable_duration(process->wall_ns, list->screen.utf8).text);
+    if (report->merged.processes > 0)
+        list_add(list, "slowest of %s processes", readable_count(report->merged.processes).text);
     list_add(list, "pid %d", process->pid);
     if (process->rank >= 0)
         list_add(list, "rank %d", process->rank);
     for (size_t i = 0; i < report->card_count; i++)
         list_add_text(list, report->cards[i]);
     if (report->driver_version > 0)
-        list_add(list, "CUDA %d.%d driver", report->driver_version / 1000,
-                 report->driver_version % 1000 / 10);
+        list_add(list, "CUDA %s driver", readable_driver(report->driver_version).text);
     list_next(list, "");
 }
 
-static void add_row(struct text *out, const struct report_call *call, uint64_t all_ns, bool utf8)
+/* A narrow screen does without the mean and p90, and takes what it still lacks from the names. */
+static bool shows_time(struct screen screen, size_t column)
+{
+    return screen.columns >= WIDE_COLUMNS || (column != 1 && column != 3);
+}
+
+static size_t name_columns(struct screen screen)
+{
+    size_t room = screen.columns - SHARE_COLUMNS - COUNT_COLUMNS - 4 * TIME_COLUMNS;
+    return room < NAME_COLUMNS ? room : NAME_COLUMNS;
+}
+
+static void add_row(struct text *out, const struct report_call *call, uint64_t all_ns,
+                    struct screen screen)
 {
     const struct histogram *histogram = call->histogram;
     const uint64_t times[] = {histogram->total_ns,
@@ -83,38 +56,51 @@ static void add_row(struct text *out, const struct report_call *call, uint64_t a
                               histogram_percentile(histogram, 900),
                               histogram_percentile(histogram, 990),
                               histogram->max_ns};
-    readable_add_left(out, call->name, utf8, NAME_COLUMNS);
+    readable_add_left(out, call->name, screen.utf8, name_columns(screen));
     readable_add_right(out, readable_share(histogram->total_ns, all_ns), SHARE_COLUMNS);
     readable_add_right(out, readable_short_count(histogram->count), COUNT_COLUMNS);
     for (size_t i = 0; i < COUNT_OF(times); i++)
-        readable_add_right(out, readable_duration(times[i], utf8), TIME_COLUMNS);
+        if (shows_time(screen, i))
+            readable_add_right(out, readable_duration(times[i], screen.utf8), TIME_COLUMNS);
     text_add(out, "\n");
 }
 
-static void add_table(struct text *out, const struct report *report, bool utf8)
+static void add_table(struct text *out, const struct report *report, struct screen screen)
 {
     static const char *const titles[] = {"total", "mean", "p50", "p90", "p99", "max"};
     if (report->call_count == 0)
         return;
-    text_printf(out, "\n%-*s%*s%*s", NAME_COLUMNS, "call", SHARE_COLUMNS, "share", COUNT_COLUMNS,
-                "count");
+    text_printf(out, "\n%-*s%*s%*s", (int)name_columns(screen), "call", SHARE_COLUMNS, "share",
+                COUNT_COLUMNS, "count");
     for (size_t i = 0; i < COUNT_OF(titles); i++)
-        text_printf(out, "%*s", TIME_COLUMNS, titles[i]);
+        if (shows_time(screen, i))
+            text_printf(out, "%*s", TIME_COLUMNS, titles[i]);
     text_add(out, "\n");
-    text_repeat(out, utf8 ? "─" : "-", SUMMARY_COLUMNS);
-    text_add(out, "\n");
+    readable_add_rule(out, screen);
 
     uint64_t all_ns = 0;
     for (size_t i = 0; i < report->call_count; i++)
         all_ns += report->calls[i].histogram->total_ns;
     for (size_t i = 0; i < report->call_count; i++)
-        add_row(out, &report->calls[i], all_ns, utf8);
+        add_row(out, &report->calls[i], all_ns, screen);
 }
 
-static bool is_off(const struct report *report, const char *name)
+static void add_charts(struct text *out, const struct report *report, struct screen screen)
+{
+    struct chart charts[MOST_CHARTS];
+    size_t count = 0;
+    for (size_t i = 0; i < report->call_count && count < MOST_CHARTS; i++) {
+        const struct report_call *call = &report->calls[i];
+        if (chart_is_worthwhile(call->kind, call->histogram))
+            charts[count++] = (struct chart){"", call->name, call->histogram};
+    }
+    chart_write(out, charts, count, screen);
+}
+
+bool report_is_off(const struct report *report, const char *setting)
 {
     for (size_t i = 0; i < report->setting_count; i++)
-        if (strcmp(report->settings[i].name, name) == 0)
+        if (strcmp(report->settings[i].name, setting) == 0)
             return strcmp(report->settings[i].value, "off") == 0;
     return false;
 }
@@ -158,7 +144,7 @@ static void add_pool(struct list *list, const struct report *report)
     static const char *const forward_words[] = {FORWARD_REASONS(WORDS_OF)};
     const struct pool_figures *pool = &report->pool;
     list_next(list, "pool");
-    add_outcome(list, pool, is_off(report, "GPUSHIM_POOL"));
+    add_outcome(list, pool, report_is_off(report, "GPUSHIM_POOL"));
     list_next(list, "reuse");
     add_counts(list, reuse_words, pool->reuse, REUSE_KIND_COUNT);
     list_next(list, "forwarded");
@@ -173,25 +159,25 @@ static void add_pool(struct list *list, const struct report *report)
 /* A long path loses its first directories, since its end is what the user does not yet know. */
 static void add_path(struct list *list, const char *path)
 {
-    size_t room = SUMMARY_COLUMNS - LABEL_COLUMNS - strlen("...,");
+    size_t room = list->screen.columns - LIST_LABEL_COLUMNS - strlen("...,");
     const char *tail = path;
-    while (*tail && text_columns(tail, list->utf8) > room && strchr(tail + 1, '/'))
+    while (*tail && text_columns(tail, list->screen.utf8) > room && strchr(tail + 1, '/'))
         tail = strchr(tail + 1, '/');
     list_next(list, "report");
     list_add(list, "%s%s", tail == path ? "" : "...", tail);
 }
 
 void report_write_summary(struct text *out, const struct report *report, const char *path,
-                          bool utf8)
+                          struct screen screen)
 {
-    struct list list = {.out = out, .utf8 = utf8};
+    struct list list = {.out = out, .screen = screen};
     text_add(out, "\n");
     add_heading(&list, report);
-    add_table(out, report, utf8);
-    chart_write(out, report, utf8);
+    add_table(out, report, screen);
+    add_charts(out, report, screen);
     text_add(out, "\n");
     list_next(&list, "timing");
-    if (is_off(report, "GPUSHIM_STATS"))
+    if (report_is_off(report, "GPUSHIM_STATS"))
         list_add(&list, "off (GPUSHIM_STATS)");
     add_pool(&list, report);
     if (path)

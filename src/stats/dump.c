@@ -8,6 +8,7 @@
 #include "stats/process.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -47,9 +48,21 @@ static bool is_idle_child(const struct report *report)
            report->pool.requests + report->pool.frees == 0;
 }
 
+/* Makes no file and waits for none: the command that asked may be gone, or on another host. */
+static void announce(void)
+{
+    int fd =
+        settings.witness[0] ? io_open(settings.witness, O_WRONLY | O_NONBLOCK | O_NOFOLLOW) : -1;
+    if (fd < 0)
+        return;
+    io_write(fd, "\n", 1);
+    close(fd);
+}
+
 void dump_init(void)
 {
     struct visit visit = visit_begin();
+    announce();
     process_identify(settings.output);
     gather_init();
     if (settings.output[0]) {
@@ -91,7 +104,8 @@ static void finish(const struct report *report)
     static char buffer[SUMMARY_SIZE];
     struct text out = text_in(buffer, sizeof buffer);
     out.drain = drain_to_stderr;
-    report_write_summary(&out, report, saved ? output_path() : NULL, settings.utf8);
+    report_write_summary(&out, report, saved ? output_path() : NULL,
+                         (struct screen){.columns = WIDE_COLUMNS, .utf8 = settings.utf8});
     text_flush(&out);
 }
 

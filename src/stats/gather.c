@@ -10,12 +10,6 @@
 #define CARD_NAME_SIZE 256
 #define SETTING_VALUE_SIZE 32
 
-static const char *const kind_names[] = {
-    [KIND_STARTUP] = "startup", [KIND_ALLOCATE] = "allocate", [KIND_FREE] = "free",
-    [KIND_LAUNCH] = "launch",   [KIND_SYNC] = "sync",         [KIND_COPY] = "copy",
-    [KIND_WAIT] = "wait",
-};
-
 #define ROW_ENTRY(id, name, kind) {name, kind},
 static const struct {
     const char *name;
@@ -93,7 +87,7 @@ static size_t gather_calls(struct storage *storage)
         for (; at > 0 && storage->calls[at - 1].histogram->total_ns < histogram->total_ns; at--)
             storage->calls[at] = storage->calls[at - 1];
         storage->calls[at] =
-            (struct report_call){rows[row].name, kind_names[rows[row].kind], histogram};
+            (struct report_call){rows[row].name, row_kind_name(rows[row].kind), histogram};
     }
     return count;
 }

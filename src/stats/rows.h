@@ -13,6 +13,16 @@ enum row_kind {
     KIND_WAIT,
 };
 
+static inline const char *row_kind_name(enum row_kind kind)
+{
+    static const char *const names[] = {
+        [KIND_STARTUP] = "startup", [KIND_ALLOCATE] = "allocate", [KIND_FREE] = "free",
+        [KIND_LAUNCH] = "launch",   [KIND_SYNC] = "sync",         [KIND_COPY] = "copy",
+        [KIND_WAIT] = "wait",
+    };
+    return names[kind];
+}
+
 #define ROWS(X)                                                           \
     X(ROW_MALLOC, "cudaMalloc", KIND_ALLOCATE)                            \
     X(ROW_FREE, "cudaFree", KIND_FREE)                                    \

@@ -30,6 +30,7 @@ BENCH_PYTHON_FILES = \
 	tests/bench/catalog.py \
 	tests/bench/chart.py \
 	tests/bench/measure.py \
+	tests/bench/merge.py \
 	tests/bench/server.py \
 	tests/bench/tables.py \
 	tests/bench/targets.py \

@@ -13,7 +13,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import bundle, suite_examples, suite_frameworks, suite_safety, suite_serialize
+from . import bundle, suite_command,  suite_examples, suite_frameworks, suite_safety, suite_serialize
 from .harness import Check, Failed, Job, Skipped, last_line
 
 # The slowest come first, so that the quick ones fill the gaps.
@@ -25,6 +25,7 @@ SUITES = {
     "runtime": suite_safety.RUNTIME,
     "serialize": suite_serialize.SERIALIZE,
     "driver": suite_safety.DRIVER,
+    "command": suite_command.COMMAND,
     "speed": suite_examples.SPEED,
 }
 CHECKS = {f"{suite}/{check.name}": check for suite, checks in SUITES.items() for check in checks}

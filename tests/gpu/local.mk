@@ -13,6 +13,7 @@ GPU_PYTHON_FILES = \
 	tests/gpu/__main__.py \
 	tests/gpu/bundle.py \
 	tests/gpu/harness.py \
+	tests/gpu/suite_command.py \
 	tests/gpu/suite_examples.py \
 	tests/gpu/suite_frameworks.py \
 	tests/gpu/suite_safety.py \

@@ -39,7 +39,8 @@ static struct report report_of(const struct pool_figures *pool)
 static const char *summary_of(const struct report *report, const char *path, bool utf8)
 {
     struct text out = text_in(buffer, sizeof buffer);
-    report_write_summary(&out, report, path, utf8);
+    report_write_summary(&out, report, path,
+                         (struct screen){.columns = WIDE_COLUMNS, .utf8 = utf8});
     assert_int_equal(out.error, 0);
     return buffer;
 }
@@ -95,7 +96,7 @@ static void assert_fits_a_terminal(const char *text, bool utf8)
         assert_in_range(length, 1, utf8 ? 4 : 1);
         assert_true(c == '\n' || (c >= ' ' && (c < 0x7f || c > 0x9f)));
         column = c == '\n' ? 0 : column + 1;
-        assert_in_range(column, 0, SUMMARY_COLUMNS);
+        assert_in_range(column, 0, WIDE_COLUMNS);
         text += length;
     }
 }

@@ -1,0 +1,85 @@
+/* gpushim report */
+#include "cli/command.h"
+#include "cli/emit.h"
+#include "cli/export.h"
+#include "cli/findings.h"
+#include "cli/inputs.h"
+#include "cli/sink.h"
+
+#include <string.h>
+
+static void write_text(struct sink *sink, const struct record *record)
+{
+    struct strings findings = {0};
+    findings_of_record(&findings, record);
+    report_write_summary(&sink->text, &record->report, NULL, sink->screen);
+    findings_write(&sink->text, sink->screen, "findings", &findings);
+    strings_free(&findings);
+}
+
+static void write_page(struct text *out, const struct record *record, char *label)
+{
+    struct comparison alone;
+    comparison_init(&alone, &label, 1);
+    comparison_add_run(&alone, 0, record, label);
+    comparison_finish(&alone);
+    emit_page(out, comparison_to_json(&alone), page_comparison_js);
+    comparison_free(&alone);
+}
+
+static bool show(const struct invocation *invocation, const struct record *record)
+{
+    const char *format = invocation_format(invocation),
+               *call = invocation_value(invocation, "call");
+    bool is_csv = strcmp(format, "csv") == 0, is_hgrm = strcmp(format, "hgrm") == 0;
+    if (call && !is_csv && !is_hgrm)
+        return command_misused(invocation->command, "--call needs --format csv or hgrm");
+    if (call && !rows_find(record->calls, call))
+        return complain("the report has no call named '%s'", call);
+    struct sink sink;
+    if (!sink_open(&sink, invocation_value(invocation, "output")))
+        return false;
+    if (is_csv)
+        export_csv(&sink.text, &record->report, call);
+    else if (is_hgrm)
+        export_hgrm(&sink.text, &record->report, call);
+    else if (strcmp(format, "json") == 0)
+        report_write_json(&sink.text, &record->report);
+    else if (strcmp(format, "html") == 0)
+        write_page(&sink.text, record, invocation->operands[0]);
+    else
+        write_text(&sink, record);
+    return sink_close(&sink);
+}
+
+static int report(const struct invocation *invocation)
+{
+    struct record record = {0};
+    bool shown = inputs_sum(invocation->operands, invocation->operand_count, NULL, &record) &&
+                 show(invocation, &record);
+    record_free(&record);
+    return shown ? EXIT_SUCCESS : EXIT_TROUBLE;
+}
+
+const struct command command_report = {
+    .name = "report",
+    .operands = "FILE|DIR...",
+    .summary = "Show a report, and what follows from its figures.",
+    .details = (const char *const[]){"Several reports are added up, as by merge. A folder stands "
+                                     "for its *.json files, and - for stdin.",
+                                     NULL},
+    .flags =
+        (const struct flag[]){
+            {"format", 'f', "text|json|csv|hgrm|html",
+             "csv has the columns of Nsight Systems' cuda_api_sum, hgrm is HdrHistogram's "
+             "percentile "
+             "text in microseconds, and html is one page that needs no network. The default is the "
+             "extension of --output, or text."},
+            {"output", 'o', "FILE", "Write to this file instead of stdout."},
+            {"call", 0, "NAME", "With csv or hgrm, write only this call."},
+            {0},
+        },
+    .fewest_operands = 1,
+    .most_operands = SIZE_MAX,
+    .run = report,
+};

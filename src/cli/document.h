@@ -1,0 +1,28 @@
+/* JSON text from outside, parsed within fixed limits. One document is open at a time. */
+#ifndef GPUSHIM_CLI_DOCUMENT_H
+#define GPUSHIM_CLI_DOCUMENT_H
+
+#include "base/compiler.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#define DOCUMENT_MOST_BYTES (256 * MIB)
+#define DOCUMENT_MOST_DEPTH 64
+
+/* Why input was refused, in words that can follow its name. */
+struct problem {
+    char text[400];
+};
+
+/* Returns false, for `return refuse(...)`. */
+bool refuse(struct problem *problem, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Reads a file, or stdin for "-", and adds a NUL. The caller frees the result; NULL if refused. */
+char *document_read(const char *path, size_t *length, struct problem *problem);
+
+/* `bytes` has a NUL at `length`, and may be changed. The object is valid until the next call,
+ * is not to be changed or released, and is NULL if refused. */
+json_t *document_parse(char *bytes, size_t length, struct problem *problem);
+
+#endif

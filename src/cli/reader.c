@@ -1,0 +1,272 @@
+#include "cli/reader.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+/* Reads an object's members. After the first mistake, the rest read as absent. */
+struct fields {
+    json_t *object;
+    const char *place;
+    struct problem *problem;
+};
+
+static bool is_sound(struct fields fields)
+{
+    return !fields.problem->text[0];
+}
+
+static json_t *member(struct fields fields, const char *key)
+{
+    json_t *value = is_sound(fields) ? json_object_get(fields.object, key) : NULL;
+    return json_is_null(value) ? NULL : value;
+}
+
+static void expected(struct fields fields, const char *key, const char *what)
+{
+    if (is_sound(fields))
+        refuse(fields.problem, "damaged report: \"%s\" in %.100s must be %s", key, fields.place,
+               what);
+}
+
+/* Tools that keep every number as a double write some of them as 1.7e+18 or 3.0. */
+static bool to_number(const json_t *value, uint64_t *number)
+{
+    if (json_is_integer(value)) {
+        *number = (uint64_t)json_integer_value(value);
+        return *number <= INT64_MAX;
+    }
+    double real = json_real_value(value);
+    if (!json_is_real(value) || real < 0 || real >= 0x1p63 || real != floor(real))
+        return false;
+    *number = (uint64_t)real;
+    return true;
+}
+
+static uint64_t required_number(struct fields fields, const char *key)
+{
+    uint64_t number;
+    if (to_number(member(fields, key), &number))
+        return number;
+    expected(fields, key, "a whole number of 0 or more");
+    return 0;
+}
+
+static uint64_t number(struct fields fields, const char *key)
+{
+    return member(fields, key) ? required_number(fields, key) : 0;
+}
+
+static int small_number(struct fields fields, const char *key)
+{
+    uint64_t value = number(fields, key);
+    if (value <= INT_MAX)
+        return (int)value;
+    expected(fields, key, "below 2^31");
+    return 0;
+}
+
+static json_t *typed(struct fields fields, const char *key, json_type type, const char *what)
+{
+    json_t *value = member(fields, key);
+    if (!value || json_typeof(value) == type)
+        return value;
+    expected(fields, key, what);
+    return NULL;
+}
+
+static const char *string(struct fields fields, const char *key)
+{
+    const char *value = json_string_value(typed(fields, key, JSON_STRING, "a string"));
+    return value ? value : "";
+}
+
+static struct fields inner(struct fields fields, const char *key)
+{
+    return (struct fields){typed(fields, key, JSON_OBJECT, "an object"), key, fields.problem};
+}
+
+static bool read_format(struct fields top)
+{
+    const char *format = json_string_value(member(top, "format"));
+    if (!format)
+        return refuse(top.problem, "not a gpushim report: it is JSON with no \"format\"");
+    if (strcmp(format, REPORT_FORMAT) != 0)
+        return refuse(top.problem, "not a gpushim report: its format is \"%.60s\"", format);
+    uint64_t version = required_number(top, "version");
+    if (version > REPORT_VERSION)
+        return refuse(top.problem,
+                      "format version %" PRIu64 " is newer than this gpushim, which reads %d",
+                      version, REPORT_VERSION);
+    if (version == 0)
+        expected(top, "version", "1 or more");
+    return is_sound(top);
+}
+
+static void read_process(struct fields fields, struct record *record)
+{
+    struct report_process process = {.rank = -1};
+    process.pid = small_number(fields, "pid");
+    if (member(fields, "rank") && json_number_value(member(fields, "rank")) >= 0)
+        process.rank = small_number(fields, "rank");
+    process.host = string(fields, "host");
+    process.job = string(fields, "job");
+    process.command = string(fields, "command");
+    process.start_ticks = number(fields, "start_ticks");
+    process.started_unix_ns = number(fields, "started_unix_ns");
+    process.wall_ns = number(fields, "wall_ns");
+    record_set_process(record, &process);
+}
+
+static void read_gpu(struct fields fields, struct record *record)
+{
+    json_t *cards = typed(fields, "cards", JSON_ARRAY, "a list"), *card;
+    size_t i;
+    record->report.driver_version = small_number(fields, "driver_version");
+    json_array_foreach(cards, i, card) {
+        if (json_is_string(card))
+            record_add_card(record, json_string_value(card));
+        else
+            expected(fields, "cards", "a list of strings");
+    }
+}
+
+/* A value that is no string is some later release's, and is ignored like any unknown field. */
+static void read_settings(struct fields fields, struct record *record)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach(fields.object, name, value)
+        if (json_is_string(value))
+            record_add_setting(record, name, json_string_value(value));
+}
+
+#define READ_SCALAR(name, words) pool->name = number(fields, #name);
+#define READ_REUSE(id, key, words) pool->reuse[id] = number(reuse, key);
+#define READ_FORWARDED(id, key, words) pool->forwarded[id] = number(forwarded, key);
+
+static void read_pool(struct fields fields, struct pool_figures *pool)
+{
+    struct fields reuse = inner(fields, "reuse"), forwarded = inner(fields, "forwarded");
+    POOL_SCALARS(READ_SCALAR)
+    REUSE_KINDS(READ_REUSE)
+    FORWARD_REASONS(READ_FORWARDED)
+}
+
+/* Returns what the buckets should have been, or NULL if they are that. */
+static const char *read_buckets(const json_t *buckets, struct histogram *histogram)
+{
+    uint64_t left = histogram->count;
+    size_t i;
+    json_t *bucket;
+    json_array_foreach(buckets, i, bucket) {
+        uint64_t low, high, count;
+        if (!to_number(json_array_get(bucket, 0), &low) ||
+            !to_number(json_array_get(bucket, 1), &high) ||
+            !to_number(json_array_get(bucket, 2), &count))
+            return "a list of [low_ns, high_ns, count]";
+        size_t index = histogram_bucket(low);
+        if (low != histogram_bucket_low(index) || index != histogram_bucket(high))
+            return "on the bounds that every report has";
+        if (count > 0 && (index < histogram_bucket(histogram->min_ns) ||
+                          index > histogram_bucket(histogram->max_ns)))
+            return "between min_ns and max_ns";
+        if (count > left)
+            return "a list that adds up to count";
+        left -= count;
+        histogram->buckets[index] += count;
+    }
+    return left == 0 ? NULL : "a list that adds up to count";
+}
+
+static void read_squares(struct fields fields, struct histogram *histogram)
+{
+    const char *digit = string(fields, "sum_of_squares");
+    unsigned __int128 *squares = &histogram->squares;
+    bool valid = true;
+    for (size_t i = 0; !*digit && i < HISTOGRAM_BUCKETS; i++) {
+        unsigned __int128 ns = histogram_bucket_value(histogram, i);
+        *squares += ns * ns * histogram->buckets[i];
+    }
+    for (; *digit && valid; digit++)
+        valid = *digit >= '0' && *digit <= '9' && *squares <= (unsigned __int128)-1 / 10 &&
+                !__builtin_add_overflow(*squares * 10, (unsigned)(*digit - '0'), squares);
+    if (!valid)
+        expected(fields, "sum_of_squares", "the digits of a number below 2^128");
+}
+
+static void read_histogram(struct fields fields, struct histogram *histogram)
+{
+    histogram->count = required_number(fields, "count");
+    histogram->total_ns = required_number(fields, "total_ns");
+    histogram->min_ns = required_number(fields, "min_ns");
+    histogram->max_ns = required_number(fields, "max_ns");
+    if (histogram->min_ns > histogram->max_ns)
+        expected(fields, "min_ns", "at most max_ns");
+    const char *wanted = read_buckets(member(fields, "buckets"), histogram);
+    if (wanted)
+        expected(fields, "buckets", wanted);
+    read_squares(fields, histogram);
+}
+
+static void read_row(struct fields fields, struct record_row **rows)
+{
+    const char *name = json_string_value(member(fields, "name"));
+    if (!name) {
+        expected(fields, "name", "a string");
+        return;
+    }
+    fields.place = name;
+    if (rows_find(*rows, name))
+        expected(fields, "name", "given only once");
+    const char *kind = member(fields, "kind") ? string(fields, "kind") : rows_known_kind(name);
+    if (required_number(fields, "count") > 0)
+        read_histogram(fields, &rows_get(rows, name, kind ? kind : "")->histogram);
+}
+
+static void read_rows(struct fields top, const char *key, struct record_row **rows)
+{
+    json_t *list = member(top, key), *row;
+    size_t i;
+    if (!json_is_array(list))
+        expected(top, key, "a list");
+    if (json_array_size(list) > READER_MOST_ROWS)
+        refuse(top.problem, "more than the limit of %d %s", READER_MOST_ROWS, key);
+    json_array_foreach(list, i, row)
+        if (is_sound(top))
+            read_row((struct fields){row, key, top.problem}, rows);
+}
+
+bool reader_parse(char *bytes, size_t length, struct record *record, struct problem *problem)
+{
+    problem->text[0] = '\0';
+    struct fields top = {document_parse(bytes, length, problem), "the report", problem};
+    if (!top.object || !read_format(top))
+        return false;
+    struct report *report = &record->report;
+    report->complete = !json_is_false(member(top, "complete"));
+    if (member(top, "complete") && !json_is_boolean(member(top, "complete")))
+        expected(top, "complete", "true or false");
+    report->merged.processes = number(inner(top, "merged"), "processes");
+    report->merged.total_wall_ns = number(inner(top, "merged"), "total_wall_ns");
+    read_process(inner(top, "process"), record);
+    read_gpu(inner(top, "gpu"), record);
+    read_settings(inner(top, "settings"), record);
+    read_pool(inner(top, "pool"), &report->pool);
+    read_rows(top, "calls", &record->calls);
+    if (is_sound(top))
+        record_seal(record);
+    else
+        record_free(record);
+    return is_sound(top);
+}
+
+bool reader_load(const char *path, struct record *record, struct problem *problem)
+{
+    size_t length;
+    char *bytes = document_read(path, &length, problem);
+    bool loaded = bytes && reader_parse(bytes, length, record, problem);
+    free(bytes);
+    return loaded;
+}
