@@ -69,12 +69,14 @@ void *driver_handle(void);
 /* Takes note of what a lookup answered, and returns the hook to answer with instead. */
 void *driver_substitute(enum call_id call, void *answer);
 
-/* Spells out which default stream a call means by 0. */
+CUstream call_default_stream(enum call_id call, CUstream stream);
+
+/* Spells out which default stream a call means by 0, and tells the pool of a per-thread one. */
 ALWAYS_INLINE CUstream call_stream(enum call_id call, CUstream stream)
 {
-    if (LIKELY(stream))
-        return stream;
-    return calls[call].per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+    return LIKELY((uintptr_t)stream > (uintptr_t)CU_STREAM_PER_THREAD)
+               ? stream
+               : call_default_stream(call, stream);
 }
 
 #endif

@@ -10,6 +10,7 @@
 #include "hook/calls.h"
 #include "hook/loader.h"
 #include "hook/process.h"
+#include "pool/pool.h"
 
 struct destination destinations[CALL_COUNT];
 THREAD_LOCAL bool relaying;
@@ -98,6 +99,8 @@ bool driver_prepare(enum call_id call, void **bypass)
     /* A lookup alone is no CUDA call: a process that stops there stays silent. */
     if (call != CALL_GetProcAddress && call != CALL_GetProcAddress_v2 && !process_start())
         return false;
+    if (calls[call].per_thread)
+        pool_stream_in_use(CU_STREAM_DEFAULT);
     if (*bypass != calls[call].relay)
         atomic_store(&destination->direct, true);
     return true;

@@ -17,6 +17,10 @@ static CUresult nowhere_to_go(void)
     uint64_t start = timing_begin(row); \
     return finish(row, start, NEXT(id, CALL_##id) arguments);
 
+#define BODY_QUEUED(id, row, arguments) \
+    call_stream(CALL_##id, stream);     \
+    BODY_TIMED(id, row, arguments)
+
 #define BODY_NEEDY(id, row, arguments)                  \
     uint64_t start = timing_begin(row);                 \
     CUresult result;                                    \
@@ -54,6 +58,7 @@ static CUresult nowhere_to_go(void)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #define DEFINE_TIMED(...) HOOK(BODY_TIMED, __VA_ARGS__)
+#define DEFINE_QUEUED(...) HOOK(BODY_QUEUED, __VA_ARGS__)
 #define DEFINE_NEEDY(...) HOOK(BODY_NEEDY, __VA_ARGS__)
 #define DEFINE_CUSTOM(...) HOOK(BODY_CUSTOM, __VA_ARGS__)
 #define DEFINE_PLAIN(...) HOOK(BODY_PLAIN, __VA_ARGS__)
@@ -62,6 +67,7 @@ static CUresult nowhere_to_go(void)
 #include "hook/each_call.h"
 
 #define FUNCTIONS_TIMED(id) (void *)hook_##id, (void *)relay_##id
+#define FUNCTIONS_QUEUED FUNCTIONS_TIMED
 #define FUNCTIONS_NEEDY FUNCTIONS_TIMED
 #define FUNCTIONS_CUSTOM FUNCTIONS_TIMED
 #define FUNCTIONS_PLAIN FUNCTIONS_TIMED

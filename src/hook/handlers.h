@@ -41,6 +41,7 @@ ALWAYS_INLINE CUresult finish(enum row row, uint64_t start, CUresult result)
 /* A handler takes the call's id, then the call's own arguments. */
 #define ID_AND(...) (enum call_id call, __VA_ARGS__)
 #define DECLARE_TIMED(handler, parameters)
+#define DECLARE_QUEUED(handler, parameters)
 #define DECLARE_NEEDY(handler, parameters)
 #define DECLARE_USED(handler, parameters)
 #define DECLARE_CUSTOM(handler, parameters) CUresult handler ID_AND parameters;

@@ -1,5 +1,33 @@
-/* Hooks of the calls that wait for work, destroy streams, and begin or end captures. */
+/* Hooks of the calls that wait for work, make or destroy streams, and begin or end captures. */
 #include "hook/handlers.h"
+
+CUstream call_default_stream(enum call_id call, CUstream stream)
+{
+    if (!stream)
+        stream = calls[call].per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+    if (stream == CU_STREAM_PER_THREAD)
+        pool_stream_in_use(CU_STREAM_DEFAULT);
+    return stream;
+}
+
+CUresult on_stream_create(enum call_id call, CUstream *stream, unsigned flags)
+{
+    CUresult result;
+
+    pool_stream_in_use(flags);
+    WITH_MEMORY(result, NEXT(StreamCreate, call)(stream, flags));
+    return finish(NO_ROW, 0, result);
+}
+
+CUresult on_stream_create_with_priority(enum call_id call, CUstream *stream, unsigned flags,
+                                        int priority)
+{
+    CUresult result;
+
+    pool_stream_in_use(flags);
+    WITH_MEMORY(result, NEXT(StreamCreateWithPriority, call)(stream, flags, priority));
+    return finish(NO_ROW, 0, result);
+}
 
 static CUresult waited(enum row row, uint64_t start, struct pool_wait wait, CUresult result)
 {

@@ -49,6 +49,7 @@ void wiring_connect(void)
         .stream_create = REQUIRED(StreamCreate),
         .stream_destroy = REQUIRED(StreamDestroy_v2),
         .stream_context = REQUIRED(StreamGetCtx),
+        .stream_flags = REQUIRED(StreamGetFlags),
         .stream_query = REQUIRED(StreamQuery),
         .stream_sync = REQUIRED(StreamSynchronize),
         .stream_capturing = REQUIRED(StreamIsCapturing),

@@ -11,7 +11,7 @@ CUresult async_free_finished(struct thread *self, struct arena *arena, CUdevicep
 /* A request that the calling thread's routes and arenas could not serve as they stood. */
 CUresult async_miss(struct thread *self, const struct request *request);
 
-/* cudaFreeAsync in every case but that of a block of the route's own arena. */
+/* cudaFreeAsync in every case but the plain one: a block of the route's own arena. */
 CUresult async_free_elsewhere(struct thread *self, struct route *route, CUdeviceptr address,
                               CUstream handle);
 

@@ -2,6 +2,7 @@
 #include "pool/async.h"
 #include "pool/gate.h"
 #include "pool/idle.h"
+#include "pool/legacy.h"
 #include "pool/route.h"
 #include "pool/whole.h"
 
@@ -105,6 +106,9 @@ CUresult async_free_elsewhere(struct thread *self, struct route *route, CUdevice
     }
 
     struct stream *stream = route ? route->stream : NULL;
+    if (legacy_needs_barrier(handle))
+        legacy_barrier(self, stream);
+
     struct block *block = lock_block(self, address, owner);
     if (!block)
         return CUDA_ERROR_INVALID_VALUE;

@@ -7,6 +7,7 @@
 #include "pool/async.h"
 #include "pool/gate.h"
 #include "pool/idle.h"
+#include "pool/legacy.h"
 #include "pool/route.h"
 
 static NOINLINE CUresult malloc_from_arena(CUdeviceptr *address, size_t size, CUmemoryPool pool,
@@ -90,7 +91,7 @@ static NOINLINE CUresult free_to_arena(CUdeviceptr address, CUstream handle)
 
     struct route *route = gate_halts() ? NULL : route_find(self, handle);
     struct arena *arena = route ? route->arena : NULL;
-    if (UNLIKELY(!arena))
+    if (UNLIKELY(!arena || legacy_needs_barrier(handle)))
         return async_free_elsewhere(self, route, address, handle);
 
     arena_lock(arena, self);

@@ -36,6 +36,7 @@ struct device_calls {
     CUresult (*stream_create)(CUstream *stream, unsigned flags);
     CUresult (*stream_destroy)(CUstream stream);
     CUresult (*stream_context)(CUstream stream, CUcontext *context);
+    CUresult (*stream_flags)(CUstream stream, unsigned *flags);
     CUresult (*stream_query)(CUstream stream);
     CUresult (*stream_sync)(CUstream stream);
     CUresult (*stream_capturing)(CUstream stream, CUstreamCaptureStatus *status);

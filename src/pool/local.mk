@@ -24,6 +24,8 @@ src_pool_libpool_la_SOURCES = \
 	src/pool/heap.h \
 	src/pool/idle.c \
 	src/pool/idle.h \
+	src/pool/legacy.c \
+	src/pool/legacy.h \
 	src/pool/pool.c \
 	src/pool/pool.h \
 	src/pool/query.c \

@@ -73,6 +73,9 @@ struct pool_wait pool_stream_wait_begin(CUstream handle);
 struct pool_wait pool_context_wait_begin(CUcontext handle); /* null: the current one */
 void pool_wait_end(struct pool_wait wait, CUresult result);
 
+/* The program has a stream with these flags, other than the legacy one. */
+void pool_stream_in_use(unsigned flags);
+
 /* Around cuStreamDestroy. */
 void pool_stream_destroying(CUstream handle);
 void pool_stream_destroyed(CUstream handle);

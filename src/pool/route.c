@@ -1,6 +1,7 @@
 #include "pool/route.h"
 
 #include "pool/gate.h"
+#include "pool/legacy.h"
 
 static bool make_key(struct thread *self, CUstream handle, struct stream_key *key)
 {
@@ -68,6 +69,8 @@ struct pool_wait pool_stream_wait_begin(CUstream handle)
 
     if (!stream || stream_is_settled(stream))
         return (struct pool_wait){0};
+    if (PEEK(stream->blocking))
+        return legacy_before_wait(this_thread, stream, handle);
     return (struct pool_wait){&stream->timeline, ticket_take()};
 }
 

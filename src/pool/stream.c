@@ -9,7 +9,7 @@ POOL_STATE static struct lock table_lock;
 POOL_STATE static struct stream *table;
 POOL_STATE static atomic_size_t open_count;
 
-static uint64_t last_stamp(const struct stream *stream)
+uint64_t stream_last_stamp(const struct stream *stream)
 {
     uint64_t stamp = PEEK(stream->foreign_stamp);
 
@@ -20,7 +20,7 @@ static uint64_t last_stamp(const struct stream *stream)
 
 bool stream_is_settled(const struct stream *stream)
 {
-    return stream_passed(stream, last_stamp(stream));
+    return stream_passed(stream, stream_last_stamp(stream));
 }
 
 void stream_poll(struct stream *stream, uint64_t stamp)
@@ -35,10 +35,10 @@ void stream_poll(struct stream *stream, uint64_t stamp)
         timeline_poll(&stream->context->timeline);
 }
 
-void stream_fence(struct stream *stream, CUstream handle)
+bool stream_fence(struct stream *stream, CUstream handle)
 {
     POKE(stream->unfenced_bytes, 0);
-    timeline_fence(&stream->timeline, stream->context->handle, handle);
+    return timeline_fence(&stream->timeline, stream->context->handle, handle);
 }
 
 static struct stream *table_find(const struct stream_key *key, uint64_t *generation)
@@ -88,7 +88,7 @@ static void poll_oldest_closed(struct context *context)
     if (!oldest)
         return;
 
-    uint64_t stamp = last_stamp(oldest);
+    uint64_t stamp = stream_last_stamp(oldest);
     if (PEEK(oldest->timeline.fenced) <= stamp)
         contexts_fence(stamp, NULL);
     stream_poll(oldest, stamp);
@@ -110,13 +110,14 @@ static struct stream *vacant_record(struct context *context)
     return stream;
 }
 
-static void table_add(const struct stream_key *key, struct context *context)
+static void table_add(const struct stream_key *key, struct context *context, bool blocking)
 {
     struct stream *stream = vacant_record(context);
 
     if (!stream)
         return;
     stream->key = *key;
+    stream->blocking = blocking;
     HASH_ADD(hh, table, key, sizeof *key, stream);
     if (!stream->hh.tbl) {
         DL_APPEND(context->closed_streams, stream);
@@ -125,6 +126,15 @@ static void table_add(const struct stream_key *key, struct context *context)
     open_count++;
     if (key->thread)
         DL_APPEND(key->thread->own_streams, stream);
+}
+
+static bool is_blocking(CUstream handle)
+{
+    unsigned flags;
+
+    if (stream_is_default(handle))
+        return handle == CU_STREAM_PER_THREAD;
+    return device.stream_flags(handle, &flags) != CUDA_SUCCESS || !(flags & CU_STREAM_NON_BLOCKING);
 }
 
 struct stream *stream_open(const struct stream_key *key, uint64_t *generation)
@@ -139,9 +149,10 @@ struct stream *stream_open(const struct stream_key *key, uint64_t *generation)
         return NULL;
     poll_oldest_closed(context);
 
+    bool blocking = is_blocking(key->handle);
     lock_acquire(&table_lock);
     if (!table_find(key, generation))
-        table_add(key, context);
+        table_add(key, context, blocking);
     struct stream *stream = table_find(key, generation);
     lock_release(&table_lock);
     return stream;

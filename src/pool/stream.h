@@ -17,6 +17,7 @@ struct stream_key {
 struct stream {
     _Alignas(CACHE_LINE) _Atomic uint64_t generation; /* moves when routes to it must be dropped */
     struct context *context;
+    atomic_bool blocking;           /* ordered with the legacy stream (legacy.h) */
     _Atomic(struct arena *) arenas; /* only ever grows at its head */
 
     _Alignas(CACHE_LINE) struct timeline timeline;
@@ -44,6 +45,8 @@ static inline bool stream_passed(const struct stream *stream, uint64_t stamp)
            timeline_passed(&stream->context->timeline, stamp);
 }
 
+uint64_t stream_last_stamp(const struct stream *stream);
+
 /* Whether every free on the stream is known to be complete. */
 bool stream_is_settled(const struct stream *stream);
 
@@ -51,7 +54,7 @@ bool stream_is_settled(const struct stream *stream);
 void stream_poll(struct stream *stream, uint64_t stamp);
 
 /* Inside the gate, in a call that names the handle. */
-void stream_fence(struct stream *stream, CUstream handle);
+bool stream_fence(struct stream *stream, CUstream handle);
 
 /* Both give the generation that goes with the answer. */
 struct stream *stream_find(const struct stream_key *key, uint64_t *generation);

@@ -42,10 +42,10 @@ static CUresult fence_record(struct fence *fence, CUcontext context, CUstream st
     return device.context_record(context, fence->event);
 }
 
-void timeline_fence(struct timeline *timeline, CUcontext context, CUstream stream)
+bool timeline_fence(struct timeline *timeline, CUcontext context, CUstream stream)
 {
     if (!stream && !device.context_record)
-        return;
+        return false;
 
     lock_acquire(&timeline->lock);
     struct fence *fence = spare_fence(timeline);
@@ -53,10 +53,11 @@ void timeline_fence(struct timeline *timeline, CUcontext context, CUstream strea
     CUresult result = fence_record(fence, context, stream);
     if (result == CUDA_SUCCESS) {
         fence->ticket = ticket;
-        POKE(timeline->fenced, ticket);
+        atomic_store(&timeline->fenced, ticket);
     }
     lock_release(&timeline->lock);
     pool_note_error(result);
+    return result == CUDA_SUCCESS;
 }
 
 static struct fence *newest_between(struct timeline *timeline, uint64_t above, uint64_t below)

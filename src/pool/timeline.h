@@ -50,7 +50,7 @@ static inline void timeline_retire(struct timeline *timeline, uint64_t ticket)
 }
 
 /* Inside the gate. Records a fence on the stream, or on the whole context if stream is null. */
-void timeline_fence(struct timeline *timeline, CUcontext context, CUstream stream);
+bool timeline_fence(struct timeline *timeline, CUcontext context, CUstream stream);
 
 /* Inside the gate. Asks the driver about the fences that are still open. */
 void timeline_poll(struct timeline *timeline);

@@ -15,6 +15,7 @@ tests_preload_behaviour_SOURCES = \
 	tests/preload/cases/counts.c \
 	tests/preload/cases/errors.c \
 	tests/preload/cases/leftovers.c \
+	tests/preload/cases/legacy.c \
 	tests/preload/cases/modes.c \
 	tests/preload/cases/one_kernel.c \
 	tests/preload/cases/pressure.c \

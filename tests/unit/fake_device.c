@@ -91,6 +91,7 @@ ANSWER(push, (CUcontext context), )
 ANSWER(record_context, (CUcontext context, CUevent event), )
 ANSWER(new_stream, (CUstream * stream, unsigned flags), *stream = FAKE_STREAM(999))
 ANSWER(stream_context, (CUstream stream, CUcontext *context), *context = CONTEXT)
+ANSWER(stream_flags, (CUstream stream, unsigned *flags), *flags = CU_STREAM_NON_BLOCKING)
 ANSWER(stream_done, (CUstream stream), )
 ANSWER(not_capturing, (CUstream stream, CUstreamCaptureStatus *status), *status = 0)
 ANSWER(exchange_mode, (CUstreamCaptureMode * mode), )
@@ -119,6 +120,7 @@ void fake_device_start(char *setting)
         .context_record = record_context,
         .stream_create = new_stream,
         .stream_context = stream_context,
+        .stream_flags = stream_flags,
         .stream_query = stream_done,
         .stream_sync = stream_done,
         .stream_capturing = not_capturing,

@@ -1,0 +1,40 @@
+/* The implicit order between the legacy stream and blocking streams covers frees too. */
+#include "../harness.h"
+
+/* Each block is freed on a stream that has no work of its own, behind work that the legacy
+ * stream's implicit order puts before the free. */
+static void next_user_comes_second(CUstream first, CUstream freeing, CUstream second, bool sync)
+{
+    CUdeviceptr block = take_on(freeing, 4 * KIB);
+
+    OK(cuCtxSynchronize());
+
+    struct hold *held = hold(first);
+    fill_on(first, block, 4 * KIB, 1);
+    OK(cuMemFreeAsync(block, freeing));
+    block = take_on(freeing, 4 * KIB);
+    release_soon(held);
+    if (sync)
+        OK(cuStreamSynchronize(freeing));
+    fill_on(second, block, 4 * KIB, 2);
+    OK(cuCtxSynchronize());
+    EXPECT_WORDS(second, block, 4 * KIB, 2);
+}
+
+static CUstream blocking_stream(void)
+{
+    CUstream stream = NULL;
+
+    OK(cuStreamCreate(&stream, CU_STREAM_DEFAULT));
+    return stream;
+}
+
+CASE(a_free_on_the_legacy_stream_orders_blocking_streams)
+{
+    next_user_comes_second(blocking_stream(), CU_STREAM_LEGACY, blocking_stream(), false);
+}
+
+CASE(a_free_on_a_blocking_stream_comes_after_legacy_work)
+{
+    next_user_comes_second(CU_STREAM_LEGACY, blocking_stream(), work, true);
+}
