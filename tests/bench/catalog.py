@@ -15,12 +15,10 @@ class Row:
     def pooled(self) -> bool:
         return self.settings is not None and "POOL=off" not in self.settings
 
-    def serialized(self) -> Row:
-        """A peer gets the shim's launch lock, and nothing else of it."""
+    def serialized(self, mode: str = "submit") -> Row:
+        """A peer gets the shim's serialization, and nothing else of it."""
         settings = ("POOL=off", "STATS=off") if self.settings is None else self.settings
-        return replace(
-            self, name=f"{self.name}, serialized", settings=(*settings, "SERIALIZE=submit")
-        )
+        return replace(self, name=f"{self.name}, {mode}", settings=(*settings, f"SERIALIZE={mode}"))
 
 
 @dataclass(frozen=True)
@@ -32,6 +30,7 @@ class Scenario:
     unit: str = "pair"
     detail_ms: int = 60
     detail_units: int = 20_000
+    repeat_factor: int = 1
 
 
 MALLOC = Row("cudaMalloc", "malloc")
@@ -57,11 +56,19 @@ ALL = (*PEERS, SHIM_MALLOC, SHIM_ASYNC, SHIM_UNTIMED, *SHIM_LIMITED)
 ASYNC_RACE = (*ASYNC_PEERS, SHIM_ASYNC)
 MALLOC_RACE = (MALLOC, SHIM_MALLOC)
 COLUMN_ROWS = (NO_ALLOCATION, *PEERS, SHIM_MALLOC, SHIM_ASYNC)
+MODES = ("submit", "device", "sync")
+MODE_ROWS = tuple(
+    each
+    for row in (MALLOC, ASYNC, ASYNC_KEEP, NO_ALLOCATION, SHIM_MALLOC, SHIM_ASYNC)
+    for each in (row, *map(row.serialized, MODES))
+)
 
 BARE_LAUNCH = Row("bare", "none")
+SHIM_LAUNCH = Row("gpushim", "none", ())
 LAUNCH_ROWS = (
     BARE_LAUNCH,
-    Row("gpushim", "none", ()),
+    SHIM_LAUNCH,
+    SHIM_LAUNCH.serialized(),
     Row("gpushim, stats off", "none", ("STATS=off",)),
 )
 
@@ -100,5 +107,25 @@ SCENARIOS = (
         (NO_ALLOCATION, SHIM_ASYNC),
         unit="item",
     ),
-    Scenario("launch", "an empty kernel", LAUNCH_ROWS, LAUNCH_ROWS, unit="launch", detail_ms=0),
+    *(
+        Scenario(
+            f"modes-{threads}",
+            f"the column workload under each GPUSHIM_SERIALIZE, {threads} threads",
+            MODE_ROWS,
+            (SHIM_ASYNC, SHIM_ASYNC.serialized()) if threads == 16 else (),
+            unit="item",
+            detail_ms=0,
+        )
+        for threads in (4, 16)
+    ),
+    # Small differences are looked for here, and a launch varies much from process to process.
+    Scenario(
+        "launch",
+        "an empty kernel",
+        LAUNCH_ROWS,
+        LAUNCH_ROWS,
+        unit="launch",
+        detail_ms=0,
+        repeat_factor=5,
+    ),
 )

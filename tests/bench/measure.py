@@ -113,7 +113,7 @@ class Bench(contextlib.ExitStack):
         """A row that goes wrong keeps its error, and the others go on."""
         results: list[Json] = [{"name": row.name, "gpushim": row.pooled} for row in rows]
         answers: list[list[Json]] = [[] for _ in rows]
-        for round_number in range(1 + self.repeats):  # the first round only warms up
+        for round_number in range(1 + self.repeats * scenario.repeat_factor):  # the first warms up
             for turn in take_turns(len(rows), round_number):
                 with noting_errors(results[turn]):
                     if "error" not in results[turn]:

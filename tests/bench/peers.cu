@@ -94,7 +94,7 @@ struct Preallocated : Allocator {
 
     Preallocated()
     {
-        CHECK(cudaMalloc(&columns, 2 * COLUMN_THREADS * ROOM));
+        CHECK(cudaMalloc(&columns, 2 * MOST_THREADS * ROOM));
     }
 
     ~Preallocated() override

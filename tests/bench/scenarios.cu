@@ -151,7 +151,7 @@ struct ShortThreads : Work {
     }
 };
 
-int *column_inputs[COLUMN_THREADS];
+int *column_inputs[MOST_THREADS];
 
 struct Columns : Work {
     using Work::Work;
@@ -199,6 +199,8 @@ const Scenario scenarios[] = {
     scenario<ShortStreams>("short-streams", 1),
     scenario<ShortThreads>("short-threads", 1),
     scenario<Columns>("columns", COLUMN_THREADS),
+    scenario<Columns>("modes-4", 4),
+    scenario<Columns>("modes-16", 16),
     scenario<Launches>("launch", 1),
 };
 

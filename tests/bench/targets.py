@@ -51,6 +51,14 @@ def column_overhead(results: Json) -> tuple[float, str]:
     return 100 * (ns(results, "columns", SHIM_ASYNC) / floor - 1), "no allocation"
 
 
+def submit_cost(scenario: str, row: Row) -> Measure:
+    def measure(results: Json) -> tuple[float, str]:
+        plain = ns(results, scenario, row)
+        return 100 * (ns(results, scenario, row.serialized()) / plain - 1), "no serialization"
+
+    return measure
+
+
 def timing_cost(results: Json) -> tuple[float, str]:
     """Taken on the pair, since a launch varies by more than the whole cost of timing it."""
     cost = (ns(results, "pair", SHIM_ASYNC) - ns(results, "pair", SHIM_UNTIMED)) / 2
@@ -115,6 +123,8 @@ TARGETS = (
     Target("cudaMalloc random mix", faster("mix", SHIM_MALLOC, [MALLOC]), "x", 20),
     Target("column workload, async", column_overhead, "%", at_most=5),
     Target("cost of timing one call", timing_cost, "%", at_most=2),
+    Target("submit, one thread", submit_cost("launch", catalog.SHIM_LAUNCH), "%", at_most=2),
+    Target("submit, 16 threads", submit_cost("modes-16", SHIM_ASYNC), "%", at_most=10),
     TRAINING,
     Target("reserved, async mix: pool", lambda r: over_live(r["own_peaks"]), "x", at_most=1.3),
     Target(

@@ -13,7 +13,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import bundle, suite_command,  suite_examples, suite_frameworks, suite_safety, suite_serialize
+from . import bundle, suite_command, suite_examples, suite_frameworks, suite_safety, suite_serialize
 from .harness import Check, Failed, Job, Skipped, last_line
 
 # The slowest come first, so that the quick ones fill the gaps.
