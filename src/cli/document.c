@@ -1,6 +1,7 @@
 #include "cli/document.h"
 
 #include "cli/memory.h"
+#include "cli/triples.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -169,13 +170,14 @@ static bool starts_like_json(const char *text, size_t length, struct problem *pr
     return true;
 }
 
-static json_t *load(const char *text, bool is_open, struct problem *problem)
+static json_t *load(char *text, bool is_open, struct problem *problem)
 {
     json_error_t error;
+    triples_lift(text);
     size_t length = strlen(text);
     tree_clear();
     json_set_alloc_funcs(tree_allocate, tree_keep);
-    json_t *root = json_loadb(text, length, JSON_REJECT_DUPLICATES, &error);
+    json_t *root = json_loadb(text, length, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &error);
     json_set_alloc_funcs(malloc, free);
     if (root)
         return root;

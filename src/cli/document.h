@@ -22,7 +22,8 @@ bool refuse(struct problem *problem, const char *format, ...) PRINTF_LIKE(2, 3);
 char *document_read(const char *path, size_t *length, struct problem *problem);
 
 /* `bytes` has a NUL at `length`, and may be changed. The object is valid until the next call,
- * is not to be changed or released, and is NULL if refused. */
+ * is not to be changed or released, and is NULL if refused. Its "buckets" may be tickets: see
+ * triples.h. */
 json_t *document_parse(char *bytes, size_t length, struct problem *problem);
 
 #endif

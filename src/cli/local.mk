@@ -60,4 +60,5 @@ src_cli_libcli_la_SOURCES = \
 	src/cli/sink.c src/cli/sink.h \
 	src/cli/terminal.c src/cli/terminal.h \
 	src/cli/trial.c src/cli/trial.h \
+	src/cli/triples.c src/cli/triples.h \
 	src/cli/trial_answer.c

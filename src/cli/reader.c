@@ -1,5 +1,7 @@
 #include "cli/reader.h"
 
+#include "cli/triples.h"
+
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
@@ -154,28 +156,37 @@ static void read_pool(struct fields fields, struct pool_figures *pool)
     FORWARD_REASONS(READ_FORWARDED)
 }
 
-/* Returns what the buckets should have been, or NULL if they are that. */
+/* These two return what the buckets should have been, or NULL if they are that. */
+static const char *add_bucket(struct histogram *histogram, struct triple bucket, uint64_t *left)
+{
+    uint64_t low = bucket.numbers[0], high = bucket.numbers[1], count = bucket.numbers[2];
+    size_t index = histogram_bucket(low);
+    if (low != histogram_bucket_low(index) || index != histogram_bucket(high))
+        return "on the bounds that every report has";
+    if (count > 0 && (index < histogram_bucket(histogram->min_ns) ||
+                      index > histogram_bucket(histogram->max_ns)))
+        return "between min_ns and max_ns";
+    if (count > *left)
+        return "a list that adds up to count";
+    *left -= count;
+    histogram->buckets[index] += count;
+    return NULL;
+}
+
 static const char *read_buckets(const json_t *buckets, struct histogram *histogram)
 {
     uint64_t left = histogram->count;
-    size_t i;
-    json_t *bucket;
-    json_array_foreach(buckets, i, bucket) {
-        uint64_t low, high, count;
-        if (!to_number(json_array_get(bucket, 0), &low) ||
-            !to_number(json_array_get(bucket, 1), &high) ||
-            !to_number(json_array_get(bucket, 2), &count))
-            return "a list of [low_ns, high_ns, count]";
-        size_t index = histogram_bucket(low);
-        if (low != histogram_bucket_low(index) || index != histogram_bucket(high))
-            return "on the bounds that every report has";
-        if (count > 0 && (index < histogram_bucket(histogram->min_ns) ||
-                          index > histogram_bucket(histogram->max_ns)))
-            return "between min_ns and max_ns";
-        if (count > left)
-            return "a list that adds up to count";
-        left -= count;
-        histogram->buckets[index] += count;
+    size_t count = json_array_size(buckets);
+    const struct triple *lifted = triples_redeem(buckets, &count);
+    for (size_t i = 0; i < count; i++) {
+        struct triple bucket = lifted ? lifted[i] : (struct triple){0};
+        for (size_t place = 0; !lifted && place < COUNT_OF(bucket.numbers); place++)
+            if (!to_number(json_array_get(json_array_get(buckets, i), place),
+                           &bucket.numbers[place]))
+                return "a list of [low_ns, high_ns, count]";
+        const char *wanted = add_bucket(histogram, bucket, &left);
+        if (wanted)
+            return wanted;
     }
     return left == 0 ? NULL : "a list that adds up to count";
 }

@@ -12,7 +12,7 @@ function fill(node, attributes, children) {
 function html(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag);
-  node.classList.add(...classes);
+  if (classes.length) node.classList.add(...classes);
   return fill(node, children[0]?.constructor === Object ? children.shift() : {}, children);
 }
 
