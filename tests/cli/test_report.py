@@ -109,9 +109,9 @@ class Writing(Case):
 
     def test_hgrm_is_what_hdrhistogram_prints(self):
         """The fixture is what HdrHistogram for Java prints for these values, scaled by 1000."""
-        self.save("a", report({"x": range(1, 101)}))
+        self.save("a", report({"x": range(1, 102)}))
         ours = self.gpushim("report", "a", "-fhgrm", "--call=x").stdout.splitlines()
-        theirs = (FIXTURES / "1-to-100.hgrm").read_text().splitlines()
+        theirs = (FIXTURES / "1-to-101.hgrm").read_text().splitlines()
         self.assertEqual(ours[:-1], theirs[:-1])
         self.assertRegex(ours[-1], r"^#\[Buckets = +\d+, SubBuckets     = +128\]$")
 
