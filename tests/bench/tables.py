@@ -36,7 +36,7 @@ def amount(count: float | None) -> str:
 
 
 def throughput_table(scenario: Json) -> str:
-    lines = [["allocator", f"time/{scenario['unit']}", "spread", "per second", "failures"]]
+    lines = [["allocator", f"time/{scenario['unit']}", "spread", "rate/s", "failures"]]
     lines[0] += ["peak live", "reserved"]
     for row in scenario["rows"]:
         if "ns" not in row:

@@ -107,7 +107,7 @@ def loop_time(run: Run) -> float:
 
 def compare(pairs: list[tuple[float, float]], unit: str) -> str:
     bare, preloaded = (median(times) for times in zip(*pairs))
-    return f"{bare:.1f} {unit} bare, {preloaded:.1f} {unit} preloaded: {bare / preloaded:.1f}x"
+    return f"{bare:.1f} {unit} bare, {preloaded:.1f} {unit} preloaded: {bare / preloaded:.2f}x"
 
 
 def example_speed(name: str, job: Job) -> str:
