@@ -20,6 +20,14 @@ static struct {
     sighandler_t on_child;
 } signals;
 
+static void mask_one(int how, int number)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    sigprocmask(how, &only, NULL);
+}
+
 void child_hold_signals(void)
 {
     static const int held[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,  SIGUSR1,
@@ -29,6 +37,11 @@ void child_hold_signals(void)
         sigaddset(&signals.held, held[i]);
     sigprocmask(SIG_BLOCK, &signals.held, &signals.original);
     signals.on_child = signal(SIGCHLD, SIG_DFL);
+}
+
+void child_shield_from_threads(void)
+{
+    mask_one(SIG_BLOCK, SIGCHLD);
 }
 
 static bool redirect(int fd, const char *path, int flags)
@@ -135,12 +148,10 @@ int child_leave_as(int status)
     if (!WIFSIGNALED(status))
         return WEXITSTATUS(status);
     int number = WTERMSIG(status);
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, number);
+
     prctl(PR_SET_DUMPABLE, 0); /* a second core file could replace the program's */
     signal(number, SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    mask_one(SIG_UNBLOCK, number);
     raise(number);
     return 128 + number;
 }

@@ -25,6 +25,9 @@ struct outcome {
 
 void child_hold_signals(void);
 
+/* Before anything starts a thread, which could otherwise take the news of a child's end. */
+void child_shield_from_threads(void);
+
 struct outcome child_run(char *const *argv, const struct strings *environment,
                          struct streams streams);
 

@@ -92,6 +92,7 @@ static struct outcome run_probe(const struct invocation *invocation, const char 
 static bool check_interception(struct sink *sink, const struct invocation *invocation,
                                const char *library)
 {
+    child_hold_signals();
     char *folder = scratch_create();
     if (!folder)
         return tell(sink, false, "interception", "not tried, for lack of a temporary folder");
@@ -126,7 +127,7 @@ static int doctor(const struct invocation *invocation)
 {
     if (invocation_value(invocation, "probe"))
         return probe();
-    child_hold_signals(); /* before the driver starts threads, which would take SIGCHLD */
+    child_shield_from_threads();
     struct sink sink;
     sink_open(&sink, NULL);
     char *library = library_find(invocation);

@@ -111,7 +111,7 @@ enum tone change_tone(struct change change, enum measure measure)
 {
     if (change.verdict == VERDICT_NOISE || change.amount == 0)
         return TONE_FAINT;
-    if (change.verdict != VERDICT_SIGNIFICANT || measure != MEASURE_TIME)
+    if (change.verdict != VERDICT_SIGNIFICANT || measure != MEASURE_TIME || isinf(change.fraction))
         return TONE_PLAIN;
     return change.amount < 0 ? TONE_GOOD : TONE_BAD;
 }

@@ -226,10 +226,14 @@ static char *describe_gain(const struct trial *trial, const struct mode *mode, b
 {
     const struct sample *baseline, *time = time_of(trial, mode, &baseline);
     double before = sample_median(baseline), after = sample_median(time);
-    return string_format("Gain: %s saves %s a run, and is %.2fx as fast%s (p=%.2g). To use it:",
-                         mode->setting ? mode->name : "the pool",
-                         measure_text(MEASURE_TIME, before - after, utf8).text, before / after,
-                         time == &mode->work ? " after start-up" : "", gain_of(trial, mode).p);
+    return string_format(
+        "Gain: %s saves %s a run, and is %.2fx as fast%s (p=%.2g). The wall time is %s, against %s "
+        "bare. To use it:",
+        mode->setting ? mode->name : "the pool",
+        measure_text(MEASURE_TIME, before - after, utf8).text, before / after,
+        time == &mode->work ? " after start-up" : "", gain_of(trial, mode).p,
+        measure_text(MEASURE_TIME, sample_median(&mode->wall), utf8).text,
+        measure_text(MEASURE_TIME, sample_median(&trial->modes[MODE_BARE].wall), utf8).text);
 }
 
 void trial_write_answer(struct text *out, struct screen screen, const struct trial *trial)

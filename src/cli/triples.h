@@ -1,4 +1,4 @@
-/* Nearly all of a report is its "buckets", which Jansson reads ten times slower than a plain loop.
+/* Nearly all of a report is its "buckets", which Jansson reads far slower than a plain loop.
  * So each such list that is spelt as gpushim or any formatter spells it is lifted out before the
  * parse, and a ticket takes its place. Other spellings, and all mistakes, are left to Jansson.
  *

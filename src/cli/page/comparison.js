@@ -16,7 +16,7 @@ const middle = ([low, high]) => Math.log10(Math.max(1, (low + high) / 2));
 
 function change(selector, cell, isTime) {
   const { verdict, fraction, p, text } = cell.change ?? {};
-  const news = isTime && verdict === "significant" && fraction !== 0;
+  const news = isTime && verdict === "significant" && fraction;
   const tone = news ? (fraction < 0 ? "good" : "bad") : "soft";
   return html(`${selector}.${tone}`, p == null ? {} : { title: `p = ${p.toPrecision(2)}` }, text);
 }
@@ -45,7 +45,7 @@ function sideCard(side, i) {
   const runs = alone ? plural(side.processes, "process", "processes") : plural(side.runs, "run", "runs");
   return html("div.card",
     html("h3", chip(i), side.label, html("span.soft", ` · ${runs}`)),
-    html("p", html("span.big", work.text), " ", change("span", work, true)),
+    html("p", html("span.big", work.text), "\u2002", change("span", work, true)),
     html("p.soft", `without CUDA start-up · wall time ${wall.text} `, change("span", wall, true)));
 }
 
@@ -72,7 +72,7 @@ function rowsTable(title, rows) {
   const bar = (cell, i) => cell.total.value > 0 &&
     html("div.bar", { style: `${tint(i).style}; width: ${(100 * cell.total.value) / longest}%` });
   return table("table.rows",
-    [html("th.name", title), !alone && html("th"), html("th"),
+    [html("th.name", title), !alone && html("th"), html("th.track"),
       metrics.map((name) => [html("th", name), !alone && html("th")])],
     rows.map((row) => html("tbody", row.sides.map((cell, i) => html("tr",
       i === 0 && html("td.name", { rowspan: row.sides.length }, row.name),
