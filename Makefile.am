@@ -20,6 +20,7 @@ include src/base/local.mk
 include src/report/local.mk
 include src/stats/local.mk
 include src/pool/local.mk
+include src/trace/local.mk
 include src/hook/local.mk
 include src/cli/local.mk
 include examples/local.mk

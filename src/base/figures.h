@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+/* Traces hold places in these two lists, so they grow only at their ends. */
+
 /* Where a hit's memory came from: enumerator, JSON key, words for people. */
 #define REUSE_KINDS(X)                                                   \
     X(REUSE_SAME_STREAM, "same_stream", "same stream")                   \
@@ -46,6 +48,24 @@ enum reuse_kind {
 };
 enum forward_reason {
     FORWARD_REASONS(FIGURES_ENUMERATOR) FORWARD_REASON_COUNT
+};
+
+/* How one call was served. Traces hold these numbers, and the next enum's. */
+enum served {
+    SERVED_NOT = 0,
+    SERVED_NEW = 1,        /* from memory that the pool got from the driver for it */
+    SERVED_KEPT = 2,       /* a free whose memory the pool took back */
+    SERVED_UNPOOLED = 3,   /* a kind of memory that only the driver gives */
+    SERVED_REUSED = 8,     /* plus an enum reuse_kind */
+    SERVED_FORWARDED = 16, /* plus an enum forward_reason */
+};
+
+enum restraint {
+    RESTRAINT_CAPTURE = 1,
+    RESTRAINT_FAULT = 2,
+    RESTRAINT_EXIT = 4,
+    RESTRAINT_SHARED = 8,    /* peer access, or a green context */
+    RESTRAINT_BLOCKING = 16, /* there are streams that are ordered with the legacy one */
 };
 
 struct pool_figures {

@@ -54,13 +54,15 @@ int io_open(const char *path, int flags)
 /* A pipe that polls as writable takes PIPE_BUF bytes without blocking. */
 static int write_patiently(int fd, const char *bytes, size_t length)
 {
+    struct stat file;
+    size_t most = fstat(fd, &file) == 0 && S_ISREG(file.st_mode) ? length : PIPE_BUF;
     for (int waited_ms = 0; length > 0; waited_ms += POLL_MS) {
         if (waited_ms > PATIENCE_MS)
             return ETIMEDOUT;
         struct pollfd target = {.fd = fd, .events = POLLOUT};
         if (poll(&target, 1, POLL_MS) <= 0)
             continue;
-        ssize_t written = write(fd, bytes, length < PIPE_BUF ? length : PIPE_BUF);
+        ssize_t written = write(fd, bytes, length < most ? length : most);
         if (written < 0 && errno != EINTR && errno != EAGAIN)
             return errno;
         if (written > 0) {

@@ -154,6 +154,10 @@ static void print_path(const struct setting_type *type, struct text *out, const 
 #define TYPE(name, ...) \
     (&(const struct setting_type){.parse = parse_##name, .print = print_##name, __VA_ARGS__})
 #define SWITCH TYPE(switch, .allowed = "on or off")
+#define PATH        \
+    TYPE(path,      \
+         .allowed = \
+             "a path under 4096 bytes, with %p (pid), %h (host), %r (rank), %e (program) or %%")
 #define FIELD(name) offsetof(struct settings, name)
 
 const struct setting setting_table[] = {
@@ -193,14 +197,15 @@ const struct setting setting_table[] = {
      "Print the table and histograms on stderr at exit. Ranks above 0 default to off.", SWITCH,
      FIELD(summary)},
     {"GPUSHIM_OUTPUT", "",
-     "Write the JSON report to this file, or one file per process into this directory.",
-     TYPE(path, .allowed = "a path under 4096 bytes, with %p (pid), %h (host), %r (rank), "
-                           "%e (program) or %%"),
+     "Write the JSON report to this file, or one file per process into this directory.", PATH,
      FIELD(output)},
     {"GPUSHIM_INTERVAL", "1s", "How often the report file is refreshed while the program runs.",
      TYPE(duration, .allowed = "a time of 1ms or more, such as 1s, or off", .has_off = true,
           .least_ns = NS_PER_MS),
      FIELD(interval_ns)},
+    {"GPUSHIM_TRACE", "",
+     "Record every allocation and free in this file, or in one file per process in this directory.",
+     PATH, FIELD(trace)},
     {"GPUSHIM_LOG", "warn", "Which messages go to stderr. The summary does not depend on it.",
      TYPE(choice, .choices = {"off", "warn", "info", "debug"}, .has_off = true), FIELD(log)},
 };

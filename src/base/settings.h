@@ -64,6 +64,7 @@ struct settings {
     bool utf8; /* whether the locale's terminal shows UTF-8 */
 
     char output[PATH_MAX];  /* a path pattern; empty for no report */
+    char trace[PATH_MAX];   /* likewise */
     char witness[PATH_MAX]; /* from WITNESS_VARIABLE */
 };
 
@@ -90,7 +91,7 @@ struct setting {
     size_t offset; /* of its field in struct settings */
 };
 
-#define SETTING_COUNT 12
+#define SETTING_COUNT 13
 extern HIDDEN const struct setting setting_table[SETTING_COUNT];
 
 /* Moves past leading blanks, and returns the length without trailing ones. */

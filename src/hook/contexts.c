@@ -5,6 +5,7 @@
 #include "hook/process.h"
 #include "launch/launch.h"
 #include "stats/dump.h"
+#include "trace/trace.h"
 
 #define COUNTED_DEVICES 64
 
@@ -169,6 +170,7 @@ static void context_ended(CUcontext context)
 
 static void primary_ended(CUdevice ordinal)
 {
+    trace_primary_ended(ordinal);
     context_ended(pool_primary_context(ordinal));
 }
 

@@ -12,9 +12,7 @@
 #include "hook/handlers.h"
 #include "launch/launch.h"
 #include "stats/dump.h"
-
-#define SHORTEST_PERIOD_NS (5 * NS_PER_MS)
-#define LONGEST_PERIOD_NS (250 * NS_PER_MS)
+#include "trace/trace.h"
 
 /* In /proc/self/stat, counted from the field after the program's name. */
 #define THREAD_COUNT_FIELD 18
@@ -60,15 +58,13 @@ static bool is_last_thread(void)
 
 static uint64_t period_ns(void)
 {
-    uint64_t period = LONGEST_PERIOD_NS;
+    uint64_t period = UINT64_MAX;
 
-    if (settings.pool && settings.pool_decay_ns / 4 < period)
-        period = settings.pool_decay_ns / 4;
     if (settings.output[0] && settings.interval_ns < period)
         period = settings.interval_ns;
     if (settings.serialize > SERIALIZE_SUBMIT && settings.serialize_timeout_ns / 4 < period)
         period = settings.serialize_timeout_ns / 4;
-    return period < SHORTEST_PERIOD_NS ? SHORTEST_PERIOD_NS : period;
+    return pool_housekeeping_period(period);
 }
 
 static void *keep_house(void *unused)
@@ -90,6 +86,7 @@ static void *keep_house(void *unused)
             last_snapshot = now;
         }
         launch_watch(now);
+        trace_flush();
         pool_housekeep(now, period);
     }
     return NULL;
@@ -97,7 +94,7 @@ static void *keep_house(void *unused)
 
 static bool is_needed(void)
 {
-    return settings.pool || settings.output[0] || settings.serialize > SERIALIZE_SUBMIT;
+    return settings.pool || tracing || settings.output[0] || settings.serialize > SERIALIZE_SUBMIT;
 }
 
 void housekeeper_start(void)

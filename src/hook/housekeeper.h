@@ -1,6 +1,7 @@
 /*
- * The library's one thread. It releases memory that has gone unused and refreshes the report. It
- * takes no signal, and neither keeps the process alive nor holds up its exit.
+ * The library's one thread. It releases memory that has gone unused, refreshes the report and
+ * writes out the trace. It takes no signal, and neither keeps the process alive nor holds up its
+ * exit.
  */
 #ifndef GPUSHIM_HOOK_HOUSEKEEPER_H
 #define GPUSHIM_HOOK_HOUSEKEEPER_H

@@ -15,6 +15,8 @@ libgpushim_la_SOURCES = \
 	src/hook/loader.h \
 	src/hook/lookup.c \
 	src/hook/memory.c \
+	src/hook/observed.c \
+	src/hook/observed.h \
 	src/hook/pools.c \
 	src/hook/process.c \
 	src/hook/process.h \
@@ -32,7 +34,7 @@ libgpushim_la_SOURCES = \
 	src/launch/turn.h \
 	src/launch/launch.c \
 	src/launch/launch.h
-libgpushim_la_LIBADD = src/pool/libpool.la src/stats/libstats.la src/base/libbase.la -ldl
+libgpushim_la_LIBADD = src/trace/libtrace.la src/pool/libpool.la src/stats/libstats.la src/base/libbase.la -ldl
 # -Bsymbolic: the address of a hook must be this library's even when another preload comes first.
 # -z now: nothing is bound lazily inside dlsym or a signal handler.
 libgpushim_la_LDFLAGS = -avoid-version -no-undefined -Wl,-Bsymbolic -Wl,-z,now -Wl,-z,nodelete \

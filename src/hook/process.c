@@ -9,9 +9,11 @@
 #include "hook/handlers.h"
 #include "hook/housekeeper.h"
 #include "hook/loader.h"
+#include "hook/observed.h"
 #include "hook/wiring.h"
 #include "launch/launch.h"
 #include "stats/dump.h"
+#include "trace/trace.h"
 
 /* Once after the driver's start and once after the first context's: each may add exit handlers. */
 #define EXIT_NOTICES 2
@@ -27,6 +29,7 @@ static void after_fork(void)
     housekeeper_after_fork();
     stats_after_fork();
     dump_after_fork();
+    trace_after_fork();
 }
 
 static void write_final_report(void)
@@ -35,6 +38,7 @@ static void write_final_report(void)
 
     if (!atomic_load(&started))
         return;
+    trace_finish();
     pool_read_figures(&figures);
     dump_final(&figures);
 }
@@ -59,6 +63,8 @@ static void start(void)
     wiring_connect();
     pool_init();
     dump_init();
+    trace_start();
+    observed_init();
     pthread_atfork(NULL, NULL, after_fork);
     at_quick_exit(write_final_report);
     atomic_store(&started, true);

@@ -1,5 +1,6 @@
 /* Hooks of the calls that wait for work, make or destroy streams, and begin or end captures. */
 #include "hook/handlers.h"
+#include "trace/trace.h"
 
 CUstream call_default_stream(enum call_id call, CUstream stream)
 {
@@ -39,8 +40,12 @@ static CUresult wait_for_stream(enum row row, enum call_id call, CUstream stream
 {
     uint64_t start = timing_begin(row);
     struct pool_wait wait = pool_stream_wait_begin(call_stream(call, stream));
+    CUresult result = waited(row, start, wait, NEXT(StreamSynchronize, call)(stream));
 
-    return waited(row, start, wait, NEXT(StreamSynchronize, call)(stream));
+    if (UNLIKELY(tracing) && result == CUDA_SUCCESS)
+        trace_wait(row == NO_ROW ? TRACE_STREAM_QUERY : TRACE_STREAM_SYNC, start, NULL,
+                   call_stream(call, stream));
+    return result;
 }
 
 CUresult on_stream_sync(enum call_id call, CUstream stream)
@@ -53,12 +58,21 @@ CUresult on_stream_query(enum call_id call, CUstream stream)
     return wait_for_stream(NO_ROW, call, stream);
 }
 
+static CUresult waited_for_context(CUcontext context, uint64_t start, struct pool_wait wait,
+                                   CUresult result)
+{
+    waited(ROW_DEVICE_SYNC, start, wait, result);
+    if (UNLIKELY(tracing) && result == CUDA_SUCCESS)
+        trace_wait(TRACE_CONTEXT_SYNC, start, context, NULL);
+    return result;
+}
+
 CUresult on_context_sync(enum call_id call)
 {
     uint64_t start = timing_begin(ROW_DEVICE_SYNC);
     struct pool_wait wait = pool_context_wait_begin(NULL);
 
-    return waited(ROW_DEVICE_SYNC, start, wait, NEXT(CtxSynchronize, call)());
+    return waited_for_context(NULL, start, wait, NEXT(CtxSynchronize, call)());
 }
 
 CUresult on_context_sync_v2(enum call_id call, CUcontext context)
@@ -66,13 +80,15 @@ CUresult on_context_sync_v2(enum call_id call, CUcontext context)
     uint64_t start = timing_begin(ROW_DEVICE_SYNC);
     struct pool_wait wait = pool_context_wait_begin(context);
 
-    return waited(ROW_DEVICE_SYNC, start, wait, NEXT(CtxSynchronize_v2, call)(context));
+    return waited_for_context(context, start, wait, NEXT(CtxSynchronize_v2, call)(context));
 }
 
 CUresult on_stream_destroy(enum call_id call, CUstream stream)
 {
     bool capturing = pool_is_capturing(call_stream(call, stream));
 
+    if (UNLIKELY(tracing))
+        trace_stream_destroying(stream);
     pool_stream_destroying(stream);
 
     CUresult result = NEXT(StreamDestroy, call)(stream);

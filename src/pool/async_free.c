@@ -84,7 +84,7 @@ static CUresult give_back(struct thread *self, struct arena *owner, struct block
     arena_remove_segment(owner, segment);
     arena_unlock(owner, self);
     segment_map_remove(segment);
-    ledger_unreserve(owner->usage.ledger, segment->size);
+    ledger_unreserve(owner->usage.ledger, address, segment->size);
     free(segment);
     return request_forward_free(self, address, handle, FORWARD_LIMIT);
 }

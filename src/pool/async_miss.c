@@ -121,7 +121,7 @@ static struct segment *new_segment(struct thread *self, struct arena *arena, uin
         return NULL;
     }
     segment->stamp = ticket_stamp();
-    ledger_reserve(&arena->source->ledger, segment->size);
+    ledger_reserve(&arena->source->ledger, segment->base, segment->size);
     if (segment_map_add(segment, arena))
         return segment;
     release_in_order(self, handle,

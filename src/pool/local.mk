@@ -26,6 +26,8 @@ src_pool_libpool_la_SOURCES = \
 	src/pool/idle.h \
 	src/pool/legacy.c \
 	src/pool/legacy.h \
+	src/pool/observe.c \
+	src/pool/observe.h \
 	src/pool/pool.c \
 	src/pool/pool.h \
 	src/pool/query.c \

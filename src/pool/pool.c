@@ -6,6 +6,7 @@
 #include "pool/arena.h"
 #include "pool/capture.h"
 #include "pool/gate.h"
+#include "pool/observe.h"
 #include "pool/release.h"
 #include "pool/stream.h"
 #include "pool/trim.h"
@@ -43,6 +44,7 @@ void pool_context_created(CUcontext handle, bool primary)
         return;
     whole_finish_barriers(thread_self());
     context_add(handle, primary);
+    pool_tell(NEWS_CONTEXT_BEGIN, (uintptr_t)handle, primary);
 }
 
 static void share_memory(bool green)
@@ -107,7 +109,8 @@ void pool_context_ended(CUcontext handle)
     struct context *context = context_find(handle);
 
     if (handle)
-        capture_drop_context(handle);
+        pool_tell(NEWS_CONTEXT_END, (uintptr_t)handle, 0);
+    capture_drop_context(handle);
     if (context)
         end_context(context);
 }

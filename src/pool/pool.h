@@ -127,6 +127,9 @@ void pool_source_trim(CUmemoryPool pool, size_t keep);
 uint64_t pool_prepare_memory_info(void);
 uint64_t pool_releasable_bytes(void);
 
+/* How often to keep house, for a caller whose other chores want that every wanted_ns. */
+uint64_t pool_housekeeping_period(uint64_t wanted_ns);
+
 /* Releases what has been idle for too long. Call it about every period_ns. */
 void pool_housekeep(uint64_t now_ns, uint64_t period_ns);
 

@@ -1,6 +1,7 @@
 /* Answers about addresses and driver pools, as the driver would give them without the pool. */
 #include "pool/arena.h"
 #include "pool/gate.h"
+#include "pool/observe.h"
 #include "pool/registry.h"
 #include "pool/trim.h"
 #include "pool/whole.h"
@@ -76,6 +77,7 @@ struct pool_range pool_range_of(CUdeviceptr address)
 
 void pool_exporting(CUdeviceptr address)
 {
+    pool_tell(NEWS_EXPORT, address, 0);
     if (ask_blocks(address, true).state == RANGE_LIVE)
         whole_finish_barriers(thread_self());
 }

@@ -93,7 +93,7 @@ static void forget(struct shard *shard, struct whole *block, void (*end_life)(st
     if (!atomic_compare_exchange_strong(&block->state, &state, WHOLE_GONE) && state != WHOLE_LIVE)
         return;
     unlist(shard, block);
-    ledger_unreserve(&whole_ledger, block->capacity);
+    ledger_unreserve(&whole_ledger, block->address, block->capacity);
     if (state == WHOLE_LIVE) {
         end_life(block);
         free(block);

@@ -18,7 +18,7 @@ POOL_STATE static _Atomic uint64_t count;
 static void account(struct thread *self, struct release release)
 {
     BUMP(self->counters.driver_frees, 1);
-    ledger_unreserve(release.ledger, release.size);
+    ledger_unreserve(release.ledger, release.address, release.size);
     atomic_fetch_add(&count, 1);
 }
 
@@ -126,7 +126,7 @@ void release_forget_context(struct context *context)
          stray = next) {
         next = stray->next;
         if (stray->release.ledger == &whole_ledger)
-            ledger_unreserve(&whole_ledger, stray->release.size);
+            ledger_unreserve(&whole_ledger, stray->release.address, stray->release.size);
         else
             keep_stray(context, stray->release); /* a segment outlives its context */
         free(stray);

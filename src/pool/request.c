@@ -13,6 +13,12 @@ static CUresult ask_driver(const struct request *request)
     return device.alloc_async(request->address, request->size, request->handle);
 }
 
+static void count_forward(struct thread *self, enum forward_reason reason)
+{
+    BUMP(self->counters.forwarded[reason], 1);
+    self->last_forward = SERVED_FORWARDED + reason;
+}
+
 CUresult request_forward(struct thread *self, const struct request *request,
                          enum forward_reason reason)
 {
@@ -25,7 +31,7 @@ CUresult request_forward(struct thread *self, const struct request *request,
     while (request->size <= LARGEST_REQUEST && pool_retry(&retry, result));
 
     BUMP(self->counters.misses, 1);
-    BUMP(self->counters.forwarded[reason], 1);
+    count_forward(self, reason);
     if (result != CUDA_SUCCESS)
         BUMP(self->counters.failures, 1);
     BUMP(self->counters.driver_allocations, 1);
@@ -41,7 +47,7 @@ CUresult request_forward_free(struct thread *self, CUdeviceptr address, CUstream
         reason = FORWARD_POOL_OFF;
     else if (!address)
         reason = FORWARD_EMPTY;
-    BUMP(self->counters.forwarded[reason], 1);
+    count_forward(self, reason);
     BUMP(self->counters.driver_frees, 1);
     return result;
 }

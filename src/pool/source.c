@@ -1,5 +1,7 @@
 #include "pool/source.h"
 
+#include "pool/observe.h"
+
 POOL_STATE static struct lock sources_lock;
 POOL_STATE static _Atomic(struct source *) sources;
 
@@ -67,6 +69,8 @@ static bool is_plain(const CUmemPoolProps *properties)
 
 void pool_source_created(CUmemoryPool pool, const CUmemPoolProps *properties)
 {
-    if (is_plain(properties))
-        source_add(pool, properties->location.id);
+    if (!is_plain(properties))
+        return;
+    source_add(pool, properties->location.id);
+    pool_tell(NEWS_SOURCE_CREATED, (uintptr_t)pool, (uint64_t)properties->location.id);
 }

@@ -47,6 +47,7 @@ struct thread {
     struct stream *own_streams; /* its per-thread default streams; under the stream table's lock */
     _Atomic(struct wait_event *) wait_events; /* only ever grows at its head */
     unsigned next_way;
+    unsigned last_forward; /* an enum served, for observe.c */
     atomic_bool in_use;
     struct thread *next;
     struct route routes[ROUTE_SETS][ROUTE_WAYS];

@@ -5,6 +5,7 @@
 #include "pool/cache.h"
 #include "pool/gate.h"
 #include "pool/idle.h"
+#include "pool/observe.h"
 #include "pool/release.h"
 
 /* Time for a fence on an idle device, which the program may have waited for by unseen means. */
@@ -18,6 +19,9 @@
 #define OTHERS_NS (20 * NS_PER_MS)
 
 #define MOST_ATTEMPTS 8
+
+#define SHORTEST_PERIOD_NS (5 * NS_PER_MS)
+#define LONGEST_PERIOD_NS (250 * NS_PER_MS)
 
 static const struct sweep everything = {.before = UINT64_MAX, .largest_block = LARGEST_REQUEST};
 
@@ -92,6 +96,7 @@ void trim_before_teardown(void)
  */
 uint64_t pool_prepare_memory_info(void)
 {
+    pool_tell(NEWS_MEMORY_INFO, 0, 0);
     trim(&(struct sweep){UINT64_MAX, LARGEST_PACKED, driver_would_release, NULL}, GLANCE_NS);
     return pool_releasable_bytes();
 }
@@ -162,6 +167,15 @@ bool pool_make_room(struct pool_retry *retry)
     retry->releases = release_count();
     BUMP(self->counters.retries, 1);
     return true;
+}
+
+uint64_t pool_housekeeping_period(uint64_t wanted_ns)
+{
+    uint64_t period = smaller(wanted_ns, LONGEST_PERIOD_NS);
+
+    if (settings.pool)
+        period = smaller(period, settings.pool_decay_ns / 4);
+    return larger(period, SHORTEST_PERIOD_NS);
 }
 
 void pool_housekeep(uint64_t now_ns, uint64_t period_ns)

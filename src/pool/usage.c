@@ -1,5 +1,7 @@
 #include "pool/usage.h"
 
+#include "pool/observe.h"
+
 /* How many figures may be read for the sake of exact peaks, between two renewals. */
 #define ALLOWANCE 50000
 
@@ -78,16 +80,18 @@ static void add_reserved(struct ledger *ledger, uint64_t bytes)
     atomic_raise(&ledger->peak_reserved, atomic_fetch_add(&ledger->reserved, bytes) + bytes);
 }
 
-void ledger_reserve(struct ledger *ledger, uint64_t bytes)
+void ledger_reserve(struct ledger *ledger, CUdeviceptr address, uint64_t bytes)
 {
     add_reserved(ledger, bytes);
     add_reserved(&whole_pool, bytes);
+    pool_tell(NEWS_GROWTH, address, bytes);
 }
 
-void ledger_unreserve(struct ledger *ledger, uint64_t bytes)
+void ledger_unreserve(struct ledger *ledger, CUdeviceptr address, uint64_t bytes)
 {
     atomic_fetch_sub(&ledger->reserved, bytes);
     atomic_fetch_sub(&whole_pool.reserved, bytes);
+    pool_tell(NEWS_RELEASE, address, bytes);
 }
 
 void ledger_reset_peaks(struct ledger *ledger)

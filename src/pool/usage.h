@@ -41,8 +41,8 @@ ALWAYS_INLINE void usage_check_peak(struct usage *usage, uint64_t live)
 void usage_renew_allowance(void);
 
 uint64_t ledger_live(const struct ledger *ledger);
-void ledger_reserve(struct ledger *ledger, uint64_t bytes);
-void ledger_unreserve(struct ledger *ledger, uint64_t bytes);
+void ledger_reserve(struct ledger *ledger, CUdeviceptr address, uint64_t bytes);
+void ledger_unreserve(struct ledger *ledger, CUdeviceptr address, uint64_t bytes);
 void ledger_reset_peaks(struct ledger *ledger);
 
 #endif

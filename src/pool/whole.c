@@ -100,7 +100,7 @@ static NOINLINE struct whole *grow(struct thread *self, struct context *context,
         free(block);
         return NULL;
     }
-    ledger_reserve(&whole_ledger, capacity);
+    ledger_reserve(&whole_ledger, block->address, capacity);
     if (registry_add(block))
         return block;
     release_unused(self, context, (struct release){block->address, capacity, &whole_ledger});
@@ -245,7 +245,7 @@ static CUresult forward_block(struct thread *self, struct whole *block, CUstream
     /* The address may be another block's by now. */
     if (!registry_remove(block))
         return CUDA_ERROR_CONTEXT_IS_DESTROYED;
-    ledger_unreserve(&whole_ledger, capacity);
+    ledger_unreserve(&whole_ledger, address, capacity);
     return request_forward_free(self, address, handle, reason);
 }
 
@@ -340,7 +340,7 @@ void whole_forget_context(struct context *context)
 {
     registry_forget(context, end_life);
     for (struct whole *block; (block = cache_take_any(context->cache));) {
-        ledger_unreserve(&whole_ledger, block->capacity);
+        ledger_unreserve(&whole_ledger, block->address, block->capacity);
         registry_remove(block);
     }
 }

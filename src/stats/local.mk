@@ -3,6 +3,7 @@ src_stats_libstats_la_SOURCES = \
 	src/stats/dump.c src/stats/dump.h \
 	src/stats/gather.c src/stats/gather.h \
 	src/stats/output.c src/stats/output.h \
+	src/stats/path.c src/stats/path.h \
 	src/stats/process.c src/stats/process.h \
 	src/stats/rows.h \
 	src/stats/sibling.c src/stats/sibling.h \

@@ -1,15 +1,13 @@
 #include "stats/output.h"
 
 #include "base/io.h"
-#include "base/pattern.h"
-#include "base/quantity.h"
 #include "base/settings.h"
+#include "stats/path.h"
 #include "stats/process.h"
 #include "stats/sibling.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,9 +17,7 @@
 
 #define NAME_IN_DIRECTORY "gpushim-%e-%h-%p.json"
 #define MOST_LINKS 16
-#define MOST_NAMES 1000
 #define MOST_RACES 100
-#define LOCK_PATIENCE_MS 500
 
 static struct {
     char path[PATH_MAX];
@@ -40,28 +36,9 @@ static struct writer {
     char buffer[4096];
 } snapshot_writer, final_writer;
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-/* /dev/stdout and its like mean the descriptor: opened afresh, a regular file behind one would
- * get a second offset, and the program's own output would overwrite the report. */
-static int descriptor_named(const char *path)
-{
-    if (strcmp(path, "/dev/stdout") == 0)
-        return STDOUT_FILENO;
-    if (strcmp(path, "/dev/stderr") == 0)
-        return STDERR_FILENO;
-    const char *digits = strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 ? base_name(path) : "";
-    uint64_t fd;
-    return quantity_read_digits(&digits, &fd) && !*digits && fd <= INT_MAX ? (int)fd : -1;
-}
-
 static bool is_stream(const char *path)
 {
-    target.fd = descriptor_named(path);
+    target.fd = path_descriptor(path);
     target.fd_file = io_file_of(target.fd);
     struct stat file;
     return target.fd >= 0 || (stat(path, &file) == 0 && !S_ISREG(file.st_mode));
@@ -80,40 +57,16 @@ static int follow_links(struct text *path, char scratch[PATH_MAX])
         ssize_t length = readlink(path->data, scratch, PATH_MAX);
         if (length <= 0 || path->error)
             return path->error;
-        cut(path, scratch[0] == '/' ? 0 : (size_t)(base_name(path->data) - path->data));
+        cut(path, scratch[0] == '/' ? 0 : (size_t)(path_base_name(path->data) - path->data));
         text_add_bytes(path, scratch, (size_t)length);
     }
     return ELOOP;
 }
 
-static int expand(struct text *path)
-{
-    struct pattern_values values = {.pid = this_process.pid,
-                                    .rank = settings.rank,
-                                    .host = this_process.host,
-                                    .program = program_invocation_short_name};
-    if (settings.output[0] != '/' && this_process.directory[0]) {
-        text_add(path, this_process.directory);
-        text_add(path, *base_name(path->data) ? "/" : "");
-    }
-    if (!pattern_expand(path, settings.output, &values))
-        return ENAMETOOLONG;
-
-    struct stat file;
-    bool ends_in_slash = !*base_name(path->data);
-    if (ends_in_slash && mkdir(path->data, 0777) != 0 && errno != EEXIST)
-        return errno;
-    if (ends_in_slash || (stat(path->data, &file) == 0 && S_ISDIR(file.st_mode))) {
-        text_add(path, ends_in_slash ? "" : "/");
-        pattern_expand(path, NAME_IN_DIRECTORY, &values);
-    }
-    return path->error;
-}
-
 static int name_draft(struct writer *writer, const char *ending)
 {
     struct text draft = text_in(writer->draft, sizeof writer->draft);
-    text_add_bytes(&draft, target.path, (size_t)(base_name(target.path) - target.path));
+    text_add_bytes(&draft, target.path, (size_t)(path_base_name(target.path) - target.path));
     text_printf(&draft, ".gpushim-%s-%d-%llu.%s", this_process.host, this_process.pid,
                 (unsigned long long)this_process.started_unix_ns, ending);
     return draft.error;
@@ -123,7 +76,7 @@ void output_locate(void)
 {
     char *parents_path = memcpy(snapshot_writer.path, target.path, strlen(target.path) + 1);
     struct text path = text_in(target.path, sizeof target.path);
-    target.error = expand(&path);
+    target.error = path_expand(&path, settings.output, NAME_IN_DIRECTORY);
     target.is_stream = !target.error && is_stream(target.path);
     if (!target.error && !target.is_stream)
         target.error = follow_links(&path, final_writer.path);
@@ -168,21 +121,6 @@ static int write_json(struct writer *writer, const char *path, int flags,
     return error;
 }
 
-static int spell_name(struct writer *writer, int name)
-{
-    const char *base = base_name(target.path), *extension = strrchr(base, '.');
-    if (!extension || extension == base)
-        extension = base + strlen(base);
-    struct text path = text_in(writer->path, sizeof writer->path);
-    text_add_bytes(&path, target.path, (size_t)(extension - target.path));
-    if (name > 0)
-        text_printf(&path, ".%d", this_process.pid);
-    if (name > 1)
-        text_printf(&path, "-%d", name);
-    text_add(&path, extension);
-    return path.error;
-}
-
 /* The steps that put a draft in place also return these two. */
 enum {
     OWNED_BY_SIBLING = -1,
@@ -202,16 +140,6 @@ static int take_free_name(const struct writer *writer)
     return errno == EEXIST ? LOST_A_RACE : rename_draft(writer);
 }
 
-/* Keeps two siblings from both replacing an earlier run's file. It is worth only a short wait. */
-static void lock_briefly(int fd)
-{
-    for (int waited_ms = 0; waited_ms < LOCK_PATIENCE_MS; waited_ms++) {
-        if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-            return;
-        io_sleep_ms(1);
-    }
-}
-
 static int replace_locked_file(struct writer *writer, int fd)
 {
     struct stat held, named;
@@ -229,7 +157,7 @@ static int take_name(struct writer *writer)
     int fd = io_open(writer->path, O_RDWR | O_NONBLOCK);
     if (fd < 0)
         return errno == ENOENT ? take_free_name(writer) : errno;
-    lock_briefly(fd);
+    path_lock_briefly(fd);
     int outcome = replace_locked_file(writer, fd);
     flock(fd, LOCK_UN); /* close() would leave it to a child forked meanwhile */
     close(fd);
@@ -239,8 +167,9 @@ static int take_name(struct writer *writer)
 static int publish(struct writer *writer)
 {
     int name = atomic_load(&target.name);
-    for (int races = 0; name < MOST_NAMES;) {
-        int outcome = spell_name(writer, name);
+    for (int races = 0; name < PATH_MOST_VARIANTS;) {
+        struct text path = text_in(writer->path, sizeof writer->path);
+        int outcome = path_variant(&path, target.path, name);
         if (outcome == 0)
             outcome = take_name(writer);
         if (outcome == 0)

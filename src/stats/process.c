@@ -74,10 +74,9 @@ bool process_is_running(int pid, uint64_t start_ticks)
     return status.field[STAT_START] == start_ticks && !ended;
 }
 
-static bool was_started_with_output(uint64_t pid, const char *output)
+static bool was_started_with(uint64_t pid, const char *name, const char *value)
 {
-    static const char name[] = "GPUSHIM_OUTPUT=";
-    const size_t name_length = sizeof name - 1;
+    const size_t name_length = strlen(name);
     int fd = open_in_proc(pid, "environ");
     if (fd < 0)
         return false;
@@ -89,7 +88,7 @@ static bool was_started_with_output(uint64_t pid, const char *output)
         for (size_t i = 0; i < length && !found; i++) {
             bool same =
                 matched != SIZE_MAX &&
-                chunk[i] == (matched < name_length ? name[matched] : output[matched - name_length]);
+                chunk[i] == (matched < name_length ? name[matched] : value[matched - name_length]);
             found = same && !chunk[i];
             matched = !chunk[i] ? 0 : same ? matched + 1 : SIZE_MAX;
         }
@@ -107,17 +106,17 @@ static bool is_interactive_shell(const struct status *parent, const struct statu
            parent->field[STAT_GROUP] != child->field[STAT_GROUP];
 }
 
-static void find_job(const char *output)
+void process_find_job(char found[JOB_SIZE], const char *name, const char *value)
 {
     struct status top = read_status((uint64_t)this_process.pid);
     for (int i = 0; i < MOST_ANCESTORS; i++) {
         struct status parent = read_status(top.field[STAT_PARENT]);
-        if (!was_started_with_output(parent.field[STAT_PID], output) ||
+        if (!was_started_with(parent.field[STAT_PID], name, value) ||
             is_interactive_shell(&parent, &top))
             break;
         top = parent;
     }
-    struct text job = text_in(this_process.job, sizeof this_process.job);
+    struct text job = text_in(found, JOB_SIZE);
     if (top.field[STAT_START] > 0)
         text_printf(&job, "%" PRIu64 "-%" PRIu64, top.field[STAT_PID], top.field[STAT_START]);
     else
@@ -196,5 +195,5 @@ void process_identify(const char *output)
     find_host();
     find_command();
     if (*output)
-        find_job(output);
+        process_find_job(this_process.job, "GPUSHIM_OUTPUT=", output);
 }

@@ -36,6 +36,9 @@ void process_remember_start(void);
 /* Fills in the rest. The job, which takes a walk through /proc, only if there is an `output`. */
 void process_identify(const char *output);
 
+/* The job that shares a variable, whose name is given with its "=". */
+void process_find_job(char found[JOB_SIZE], const char *name, const char *value);
+
 void process_after_fork(void);
 
 /* Whether the process that had this pid and birth on this host still runs. */

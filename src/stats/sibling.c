@@ -10,7 +10,6 @@
 
 /* Where there is no telling whether a writer belongs to this job, this recent a one is taken to. */
 #define RECENT_NS (60 * NS_PER_S)
-#define MISSING UINT64_MAX
 
 /* Only the library's own layout needs to be read: a report that was edited has no live owner. */
 static const char *value_of(const char *head, const char *key)
@@ -26,7 +25,7 @@ static uint64_t number_of(const char *head, const char *key)
 {
     const char *digits = value_of(head, key);
     uint64_t number;
-    return quantity_read_digits(&digits, &number) ? number : MISSING;
+    return quantity_read_digits(&digits, &number) ? number : AUTHOR_UNKNOWN;
 }
 
 static bool string_is(const char *head, const char *key, const char *expected)
@@ -36,27 +35,40 @@ static bool string_is(const char *head, const char *key, const char *expected)
     return *value == '"' && strncmp(value + 1, expected, length) == 0 && value[length + 1] == '"';
 }
 
-bool sibling_owns(const char *head)
+bool sibling_wrote(const struct author *author)
 {
-    uint64_t pid = number_of(head, "pid"), rank = number_of(head, "rank");
-    uint64_t started = number_of(head, "started_unix_ns"), wall = number_of(head, "wall_ns");
-    if (!string_is(head, "format", REPORT_FORMAT) || started == MISSING || wall == MISSING)
+    if (author->same_host && author->pid == (uint64_t)this_process.pid &&
+        author->started_unix_ns == this_process.started_unix_ns)
         return false;
-
-    bool same_host = string_is(head, "host", this_process.host);
-    if (same_host && pid == (uint64_t)this_process.pid && started == this_process.started_unix_ns)
-        return false;
-    if (same_host && string_is(head, "job", this_process.job))
+    if (author->same_host && author->same_job)
         return true;
 
-    uint64_t written = started + wall, now = clock_unix_ns();
+    uint64_t written = author->written_unix_ns, now = clock_unix_ns();
     bool recent = (written < now ? now - written : written - now) < RECENT_NS;
     bool written_in_our_time = written >= this_process.loaded_unix_ns && (written <= now || recent);
-    bool other_rank =
-        rank != MISSING && settings.rank != NO_RANK && rank != (uint64_t)settings.rank;
+    bool other_rank = author->rank != AUTHOR_UNKNOWN && settings.rank != NO_RANK &&
+                      author->rank != (uint64_t)settings.rank;
     if (written_in_our_time || (other_rank && recent))
         return true;
-    if (strncmp(value_of(head, "complete"), "true", strlen("true")) == 0)
+    if (author->finished)
         return false;
-    return same_host ? process_is_running((int)pid, number_of(head, "start_ticks")) : recent;
+    return author->same_host ? process_is_running((int)author->pid, author->start_ticks) : recent;
+}
+
+bool sibling_owns(const char *head)
+{
+    uint64_t started = number_of(head, "started_unix_ns"), wall = number_of(head, "wall_ns");
+    if (!string_is(head, "format", REPORT_FORMAT) || started == AUTHOR_UNKNOWN ||
+        wall == AUTHOR_UNKNOWN)
+        return false;
+    return sibling_wrote(&(struct author){
+        .pid = number_of(head, "pid"),
+        .rank = number_of(head, "rank"),
+        .start_ticks = number_of(head, "start_ticks"),
+        .started_unix_ns = started,
+        .written_unix_ns = started + wall,
+        .same_host = string_is(head, "host", this_process.host),
+        .same_job = string_is(head, "job", this_process.job),
+        .finished = strncmp(value_of(head, "complete"), "true", strlen("true")) == 0,
+    });
 }

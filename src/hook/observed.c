@@ -1,0 +1,104 @@
+#include "hook/observed.h"
+
+#include "hook/handlers.h"
+#include "pool/observe.h"
+
+enum attention attention;
+
+static const enum row rows[] = {
+    [TRACE_MALLOC] = ROW_MALLOC,
+    [TRACE_MALLOC_ASYNC] = ROW_MALLOC_ASYNC,
+    [TRACE_MALLOC_FROM_POOL] = ROW_MALLOC_FROM_POOL,
+    [TRACE_MALLOC_PITCH] = ROW_MALLOC_PITCH,
+    [TRACE_MALLOC_MANAGED] = ROW_MALLOC_MANAGED,
+    [TRACE_FREE] = ROW_FREE,
+    [TRACE_FREE_ASYNC] = ROW_FREE_ASYNC,
+};
+
+void observed_init(void)
+{
+    if (tracing || settings.fill != FILL_NONE)
+        attention = ATTENTION_OBSERVED;
+    else
+        attention = settings.stats ? ATTENTION_TIMED : ATTENTION_NONE;
+}
+
+static CUresult ask_driver(struct memory_call *call)
+{
+    CUresult result;
+
+    WITH_MEMORY(result, call->unpooled(call));
+    return result;
+}
+
+static CUresult make(struct memory_call *call, uint64_t *waited)
+{
+    switch (call->kind) {
+    case TRACE_MALLOC:
+        return pool_malloc(call->address, call->size);
+    case TRACE_MALLOC_ASYNC:
+        return pool_malloc_async(call->address, call->size, call->stream);
+    case TRACE_MALLOC_FROM_POOL:
+        return pool_malloc_from(call->address, call->size, call->pool, call->stream);
+    case TRACE_FREE:
+        return pool_free(*call->address, waited);
+    case TRACE_FREE_ASYNC:
+        return pool_free_async(*call->address, call->stream);
+    default:
+        return ask_driver(call);
+    }
+}
+
+/* A fill would move managed memory to the device. */
+static bool wants_fill(const struct memory_call *call)
+{
+    return settings.fill != FILL_NONE && call->kind != TRACE_MALLOC_MANAGED;
+}
+
+static void record_timing(enum trace_kind kind, uint64_t ticks, uint64_t waited)
+{
+    if (!settings.stats)
+        return;
+    stats_record(rows[kind], ticks - waited);
+    if (waited)
+        stats_record(ROW_FREE_WAIT, waited);
+}
+
+CUresult observed_call(struct memory_call *call)
+{
+    bool frees = trace_is_free(call->kind);
+    struct trace_place place = tracing ? trace_locate(NULL, call->stream) : (struct trace_place){0};
+    unsigned restraints = pool_restraints();
+    struct pool_mark mark = pool_mark();
+    uint64_t waited = 0;
+
+    uint64_t start = frees ? trace_ordered_ticks() : clock_ticks();
+    CUresult result = make(call, &waited);
+    bool allocated = !frees && result == CUDA_SUCCESS && call->address;
+
+    /* The fill is part of the call that the program waits for, so it is timed with it. */
+    if (allocated && wants_fill(call))
+        pool_fill(*call->address, call->size, call->stream);
+    uint64_t end = frees ? clock_ticks() : trace_ordered_ticks();
+
+    record_timing(call->kind, end - start, waited);
+    if (tracing) {
+        unsigned served = call->unpooled ? SERVED_UNPOOLED : pool_served_since(&mark);
+        struct trace_event event = {
+            .kind = call->kind,
+            .latency = clock_ticks_to_ns(end - start),
+            .address = frees || allocated ? *call->address : 0,
+            .size = call->size,
+            .served = served == SERVED_KEPT && result != CUDA_SUCCESS ? SERVED_NOT : served,
+            .stream = (uintptr_t)call->stream,
+            .result = (uint64_t)result,
+            .pool = (uintptr_t)call->pool,
+            .context = (uintptr_t)place.context,
+            .device = place.device,
+            .restraints = restraints,
+        };
+
+        trace_record(&event, frees ? start : end);
+    }
+    return finish(NO_ROW, 0, result);
+}

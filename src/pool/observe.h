@@ -1,0 +1,47 @@
+/*
+ * Looking into the pool from outside, at no cost to a hit: news of what it does and hears, how a
+ * call was served, and what holds it back.
+ */
+#ifndef GPUSHIM_POOL_OBSERVE_H
+#define GPUSHIM_POOL_OBSERVE_H
+
+#include "pool/pool.h"
+
+/* Each with its subject and its figure. */
+enum pool_news {
+    NEWS_GROWTH,         /* address, bytes */
+    NEWS_RELEASE,        /* address, bytes */
+    NEWS_EXPORT,         /* address */
+    NEWS_MEMORY_INFO,    /* nothing */
+    NEWS_CONTEXT_BEGIN,  /* context, whether it is a primary one */
+    NEWS_CONTEXT_END,    /* context */
+    NEWS_SOURCE_CREATED, /* driver pool, device */
+};
+
+/* Null, or set before the first call. It may be called under any of the pool's locks. */
+extern HIDDEN void (*pool_observer)(enum pool_news news, uint64_t subject, uint64_t figure);
+
+static inline void pool_tell(enum pool_news news, uint64_t subject, uint64_t figure)
+{
+    if (UNLIKELY(pool_observer))
+        pool_observer(news, subject, figure);
+}
+
+/* The calling thread's counters before a call. */
+struct pool_mark {
+    uint64_t reuse[REUSE_KIND_COUNT];
+    uint64_t misses;
+};
+
+struct pool_mark pool_mark(void);
+
+/* How the one allocation or free since the mark was served: an enum served. */
+unsigned pool_served_since(const struct pool_mark *mark);
+
+/* What keeps the pool from serving calls, as a set of enum restraint. */
+unsigned pool_restraints(void);
+
+/* For replay, where there is no driver to bring these about. The last two are for good. */
+void pool_restrain(unsigned restraints);
+
+#endif
