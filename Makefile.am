@@ -23,6 +23,7 @@ include src/pool/local.mk
 include src/trace/local.mk
 include src/hook/local.mk
 include src/cli/local.mk
+include src/cli/trace/local.mk
 include examples/local.mk
 include tests/unit/local.mk
 include tests/sim/local.mk
@@ -32,3 +33,4 @@ include tests/guest/local.mk
 include tests/cli/local.mk
 include tests/gpu/local.mk
 include tests/bench/local.mk
+include tests/trace/local.mk

@@ -42,7 +42,7 @@ struct command {
 };
 
 extern const struct command command_run, command_ab, command_report, command_compare, command_merge,
-    command_top, command_doctor;
+    command_top, command_doctor, command_trace, command_replay;
 
 /* `argv[0]` is the subcommand's name. Complains before it returns false. Free `given` after. */
 bool command_parse(const struct command *command, int argc, char **argv, struct invocation *into);

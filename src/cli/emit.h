@@ -16,6 +16,7 @@ void emit_json(struct text *out, json_t *value);
 void emit_page(struct text *out, json_t *value, const char *script);
 
 /* The files of src/cli/page, which the build turns into strings. */
-extern const char page_frame_html[], page_style_css[], page_common_js[], page_comparison_js[];
+extern const char page_frame_html[], page_style_css[], page_common_js[], page_comparison_js[],
+    page_trace_js[];
 
 #endif

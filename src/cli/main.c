@@ -6,8 +6,8 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &command_run,   &command_ab,  &command_report, &command_compare,
-    &command_merge, &command_top, &command_doctor,
+    &command_run, &command_ab,    &command_report, &command_compare, &command_merge,
+    &command_top, &command_trace, &command_replay, &command_doctor,
 };
 
 static void write_overview(struct text *out, struct screen screen)

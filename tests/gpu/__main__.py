@@ -13,7 +13,15 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import bundle, suite_command, suite_examples, suite_frameworks, suite_safety, suite_serialize
+from . import (
+    bundle,
+    suite_command,
+    suite_examples,
+    suite_frameworks,
+    suite_safety,
+    suite_serialize,
+    suite_trace,
+)
 from .harness import Check, Failed, Job, Skipped, last_line
 
 # The slowest come first, so that the quick ones fill the gaps.
@@ -26,6 +34,7 @@ SUITES = {
     "serialize": suite_serialize.SERIALIZE,
     "driver": suite_safety.DRIVER,
     "command": suite_command.COMMAND,
+    "trace": suite_trace.TRACE,
     "speed": suite_examples.SPEED,
 }
 CHECKS = {f"{suite}/{check.name}": check for suite, checks in SUITES.items() for check in checks}

@@ -18,6 +18,7 @@ GPU_PYTHON_FILES = \
 	tests/gpu/suite_frameworks.py \
 	tests/gpu/suite_safety.py \
 	tests/gpu/suite_serialize.py \
+	tests/gpu/suite_trace.py \
 	tests/gpu/apps/cupy_app.py \
 	tests/gpu/apps/jax_app.py \
 	tests/gpu/apps/torch_app.py \

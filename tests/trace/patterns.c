@@ -1,0 +1,261 @@
+#include "../unit/seeded.h"
+#include "workload.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <time.h>
+
+#define LIVE 256
+#define STEPS_PER_PHASE 2000
+#define STEPS_PER_SYNC 500
+#define THREADS 4
+#define COST_ROUNDS 21
+
+/* Log-uniform from 256 B to 16 MiB. */
+static size_t random_size(uint64_t *seed)
+{
+    size_t least = (size_t)256 << seeded_next(seed) % 16;
+    return least + seeded_next(seed) % least;
+}
+
+static void give_back(CUdeviceptr *block, CUstream stream)
+{
+    if (*block)
+        OK(stream ? cuMemFreeAsync(*block, stream) : cuMemFree(*block));
+    *block = 0;
+}
+
+/* Each phase ends with everything freed, so that the limit decides what the next one finds. */
+static void churn(long steps, CUstream stream)
+{
+    CUdeviceptr blocks[LIVE] = {0};
+    uint64_t seed = 1;
+    for (long step = 1; step <= steps; step++) {
+        CUdeviceptr *block = &blocks[seeded_next(&seed) % LIVE];
+        size_t size = random_size(&seed);
+        give_back(block, stream);
+        OK(stream ? cuMemAllocAsync(block, size, stream) : cuMemAlloc(block, size));
+        for (size_t i = 0; (step % STEPS_PER_PHASE == 0 || step == steps) && i < LIVE; i++)
+            give_back(&blocks[i], stream);
+    }
+    OK(cuCtxSynchronize());
+}
+
+void run_plain(long steps)
+{
+    churn(steps, NULL);
+}
+
+void run_mix(long steps)
+{
+    churn(steps, new_stream());
+}
+
+/* One stream allocates and another uses and frees. With `sim`, that one runs only at each sync. */
+static void pipeline(long steps, const struct sim_controls *sim)
+{
+    CUstream producer = new_stream(), consumer = new_stream();
+    struct sim_hold *held = sim ? sim->hold(consumer) : NULL;
+    uint64_t seed = 2;
+    CUevent ready;
+    OK(cuEventCreate(&ready, CU_EVENT_DISABLE_TIMING));
+    for (long step = 1; step <= steps; step++) {
+        CUdeviceptr block;
+        size_t size = random_size(&seed);
+        OK(cuMemAllocAsync(&block, size, producer));
+        OK(cuEventRecord(ready, producer));
+        OK(cuStreamWaitEvent(consumer, ready, 0));
+        OK(cuMemsetD8Async(block, 1, sim_find() ? 1 : size, consumer));
+        OK(cuMemFreeAsync(block, consumer));
+        if (step % (sim ? STEPS_PER_SYNC / 5 : STEPS_PER_SYNC) != 0 && step != steps)
+            continue;
+        if (sim)
+            sim->release(held);
+        OK(cuStreamSynchronize(consumer));
+        held = sim && step != steps ? sim->hold(consumer) : NULL;
+    }
+}
+
+void run_cross(long steps)
+{
+    pipeline(steps, NULL);
+}
+
+void run_lagging(long steps)
+{
+    OK(!sim_find());
+    pipeline(steps, sim_find());
+}
+
+void run_pauses(long rounds)
+{
+    for (CUdeviceptr block; rounds > 0; rounds--) {
+        OK(cuMemAlloc(&block, 8 * MIB));
+        OK(cuMemFree(block));
+        sleep_ms(100);
+    }
+}
+
+static _Atomic CUdeviceptr on_offer;
+
+static void *swap_blocks(void *steps)
+{
+    OK(cuCtxSetCurrent(primary));
+    for (long step = *(long *)steps; step > 0; step--) {
+        CUdeviceptr block;
+        OK(cuMemAlloc(&block, 4 * KIB));
+        block = atomic_exchange(&on_offer, block);
+        give_back(&block, NULL);
+    }
+    return NULL;
+}
+
+/* A few addresses go round among the threads, each freed by whichever comes next. Twice over. */
+void run_handover(long steps)
+{
+    pthread_t threads[THREADS];
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < THREADS; i++)
+            OK(pthread_create(&threads[i], NULL, swap_blocks, &steps));
+        for (size_t i = 0; i < THREADS; i++)
+            OK(pthread_join(threads[i], NULL));
+    }
+    OK(cuMemFree(on_offer));
+}
+
+static void *use_own_stream(void *unused)
+{
+    CUdeviceptr block;
+    OK(cuCtxSetCurrent(primary));
+    OK(cuMemAllocAsync(&block, 3000, CU_STREAM_PER_THREAD));
+    OK(cuMemFreeAsync(block, CU_STREAM_PER_THREAD));
+    OK(cuStreamSynchronize(CU_STREAM_PER_THREAD));
+    return unused;
+}
+
+static void tour_plain_memory(void)
+{
+    CUdeviceptr block;
+    size_t pitch, available, total;
+    CUipcMemHandle handle;
+    for (int i = 0; i < 2; i++) {
+        OK(cuMemAlloc(&block, 3 * MIB));
+        OK(cuMemFree(block));
+    }
+    OK(cuMemAlloc(&block, 3 * MIB));
+    OK(cuIpcGetMemHandle(&handle, block));
+    OK(cuMemFree(block));
+    OK(cuMemAllocPitch(&block, &pitch, 512, 10, 4));
+    OK(cuMemFree(block));
+    OK(cuMemAllocManaged(&block, 7000, CU_MEM_ATTACH_GLOBAL));
+    OK(cuMemFree(block));
+    OK(cuMemFree(block) != CUDA_ERROR_INVALID_VALUE);
+    OK(cuMemAlloc(&block, 1024 * GIB) != CUDA_ERROR_OUT_OF_MEMORY);
+    OK(cuMemGetInfo(&available, &total));
+}
+
+static void tour_streams(void)
+{
+    CUstream one = new_stream(), other = new_stream();
+    CUdeviceptr block;
+    CUgraph graph;
+    pthread_t thread;
+    for (int i = 0; i < 2; i++) {
+        OK(cuMemAllocAsync(&block, 40 * MIB, one));
+        OK(cuStreamSynchronize(one));
+        OK(cuMemFreeAsync(block, i ? one : other));
+    }
+    OK(cuStreamQuery(other));
+    OK(cuStreamBeginCapture(other, CU_STREAM_CAPTURE_MODE_RELAXED));
+    OK(cuMemAlloc(&block, 1000));
+    OK(cuStreamEndCapture(other, &graph));
+    OK(cuMemFree(block));
+    OK(cuStreamDestroy(one));
+    OK(cuStreamDestroy(other));
+    OK(pthread_create(&thread, NULL, use_own_stream, NULL));
+    OK(pthread_join(thread, NULL));
+}
+
+static void tour_driver_pools(void)
+{
+    CUmemoryPool pool;
+    CUdeviceptr block;
+    cuuint64_t figure = UINT64_MAX;
+    OK(cuMemPoolCreate(&pool, &(CUmemPoolProps){.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                                .location.type = CU_MEM_LOCATION_TYPE_DEVICE}));
+    OK(cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &figure));
+    OK(cuDeviceSetMemPool(0, pool));
+    for (int i = 0; i < 3; i++) {
+        OK(i ? cuMemAllocFromPoolAsync(&block, 5000, pool, NULL)
+             : cuMemAllocAsync(&block, 5000, NULL));
+        OK(cuMemFreeAsync(block, NULL));
+        OK(cuCtxSynchronize());
+        OK(i ? cuMemPoolTrimTo(pool, 0)
+             : cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &figure));
+    }
+    OK(cuMemPoolDestroy(pool));
+}
+
+/* The cudaMalloc blocks end with their contexts, and the stream-ordered one is never freed. */
+static void tour_contexts(void)
+{
+    CUresult (*create)(CUcontext *, unsigned, CUdevice) = dlsym(RTLD_DEFAULT, "cuCtxCreate_v2");
+    CUcontext context;
+    CUdeviceptr block;
+    OK(create(&context, 0, 1));
+    OK(cuMemAlloc(&block, 6 * MIB));
+    OK(cuCtxDestroy(context));
+    OK(cuMemAlloc(&block, 10 * MIB));
+    OK(cuMemAllocAsync(&block, 12345, NULL));
+    OK(cuDevicePrimaryCtxReset(0));
+    OK(cuDevicePrimaryCtxRetain(&primary, 0));
+    OK(cuCtxSetCurrent(primary));
+}
+
+/* Every kind of event. It needs two devices. */
+void run_tour(long rounds)
+{
+    for (; rounds > 0; rounds--) {
+        tour_plain_memory();
+        tour_streams();
+        tour_driver_pools();
+        tour_contexts();
+    }
+}
+
+static double now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+static void cost_round(long steps, CUdeviceptr *blocks, bool mixed, CUstream stream, uint64_t *seed)
+{
+    for (long step = 0; step < steps; step++) {
+        CUdeviceptr *block = &blocks[mixed ? seeded_next(seed) % LIVE : 0];
+        size_t size = mixed ? random_size(seed) : 4 * KIB;
+        give_back(block, stream);
+        OK(stream ? cuMemAllocAsync(block, size, stream) : cuMemAlloc(block, size));
+    }
+}
+
+/* Prints each round's nanoseconds for one call, with every write of the trace in them. */
+void run_cost(long steps)
+{
+    const char *const names[] = {"async-4KiB", "async-mix", "cudaMalloc-4KiB"};
+    for (size_t kind = 0; kind < COUNT_OF(names); kind++) {
+        CUstream stream = kind < 2 ? new_stream() : NULL;
+        CUdeviceptr blocks[LIVE] = {0};
+        uint64_t seed = 3;
+        printf("%s", names[kind]);
+        for (int round = 0; round < COST_ROUNDS; round++) {
+            double start = now_ns();
+            cost_round(steps, blocks, kind == 1, stream, &seed);
+            printf(" %.1f", (now_ns() - start) / (double)steps / 2);
+        }
+        printf("\n");
+    }
+}
