@@ -14,7 +14,8 @@ const bytes = (n) => {
   return `${scaled >= 1000 ? Math.round(scaled) : Number(scaled.toPrecision(3))} ${UNITS[unitOf(n)]}`;
 };
 const share = (part, whole) =>
-  part === 0 ? "0%" : part === whole ? "100%" : `${Math.min(99.9, Math.max(0.1, (100 * part) / whole)).toFixed(1)}%`;
+  part === 0 ? "0%" : part === whole ? "100%" : part < whole / 1000 ? "<0.1%"
+    : `${Math.min(99.9, (100 * part) / whole).toFixed(1)}%`;
 const bar = (part, whole) =>
   html("td.track", html("div.bar", { style: `${LIVE.style}; width: ${(100 * part) / whole}%` }));
 
@@ -50,7 +51,7 @@ function cards() {
     card("Peak live", bytes(data.peak_live_bytes), `${blocks(data.blocks_at_peak)}, at ${duration(data.peak_ns)}`),
     card("Peak reserved", bytes(data.peak_reserved_bytes), "held by the pool, live or idle"),
     card("Hit rate", share(data.hits, data.allocations), `${count(data.allocations)} requested${failed}`),
-    card("Never freed", bytes(data.left_bytes), `${blocks(data.left_blocks)}, where the trace ends`));
+    card("Never freed", bytes(data.left_bytes), `${blocks(data.left_blocks)} at the end`));
 }
 
 function drawMemory(width) {
