@@ -1,4 +1,5 @@
 /* Answers about addresses and driver pools, as the driver would give them without the pool. */
+#include "base/clock.h"
 #include "pool/arena.h"
 #include "pool/gate.h"
 #include "pool/observe.h"
@@ -8,6 +9,8 @@
 
 /* Far above the driver's own buffer ids, which count up from 1. */
 #define FIRST_ID (1ULL << 48)
+
+#define RELEASE_PATIENCE_NS (1 * NS_PER_S)
 
 POOL_STATE static _Atomic uint64_t ids_given;
 
@@ -82,14 +85,25 @@ void pool_exporting(CUdeviceptr address)
         whole_finish_barriers(thread_self());
 }
 
-/* The driver counts whole segments as used, beside whatever was forwarded to it. */
+/*
+ * The driver counts whole segments as used, beside whatever was forwarded to it. Its count and the
+ * ledger's agree only between releases, which any thread may be making.
+ */
 static CUresult used_bytes(CUmemoryPool pool, const struct ledger *ledger, cuuint64_t *used)
 {
-    CUresult result = device.pool_attribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, used);
+    uint64_t start = clock_now_ns();
 
-    if (result == CUDA_SUCCESS)
-        *used = *used - smaller(PEEK(ledger->reserved), *used) + ledger_live(ledger);
-    return result;
+    for (unsigned round = 0;; lock_pause(&round)) {
+        uint64_t ended = atomic_load(&ledger->releases_ended);
+        CUresult result = device.pool_attribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, used);
+
+        if (result != CUDA_SUCCESS)
+            return result;
+        *used = *used - smaller(atomic_load(&ledger->reserved), *used) + ledger_live(ledger);
+        if (atomic_load(&ledger->releases_begun) == ended ||
+            clock_now_ns() - start > RELEASE_PATIENCE_NS)
+            return result;
+    }
 }
 
 static CUresult most_used_bytes(CUmemoryPool pool, const struct ledger *ledger, cuuint64_t *most)

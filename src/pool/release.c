@@ -24,13 +24,14 @@ static void account(struct thread *self, struct release release)
 
 bool release_in_order(struct thread *self, CUstream handle, struct release release)
 {
-    CUresult result = device.free_async(release.address, handle);
+    atomic_fetch_add(&release.ledger->releases_begun, 1);
 
+    CUresult result = device.free_async(release.address, handle);
+    if (result == CUDA_SUCCESS)
+        account(self, release);
+    atomic_fetch_add(&release.ledger->releases_ended, 1);
     pool_note_error(result);
-    if (result != CUDA_SUCCESS)
-        return false;
-    account(self, release);
-    return true;
+    return result == CUDA_SUCCESS;
 }
 
 static void keep_stray(struct context *context, struct release release)

@@ -15,6 +15,9 @@ struct ledger {
     _Atomic uint64_t reserved;
     _Atomic uint64_t peak_reserved;
     _Atomic uint64_t peak_live;
+
+    /* While these differ, the driver may have memory back that is still counted as reserved. */
+    _Atomic uint64_t releases_begun, releases_ended;
 };
 
 struct usage {
