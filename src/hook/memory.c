@@ -2,17 +2,29 @@
 #include "hook/handlers.h"
 #include "hook/observed.h"
 
+static NOINLINE __attribute__((cold)) CUresult failed(CUresult result)
+{
+    pool_note_error(result);
+    return result;
+}
+
+/* As finish(), but nothing has to be saved across a call. */
+ALWAYS_INLINE CUresult noted(CUresult result)
+{
+    return LIKELY(result == CUDA_SUCCESS) ? result : failed(result);
+}
+
 /* A hook's whole body. The one test that a hit pays for also decides whether it is timed. */
 #define ANSWER(row, pool_call, observed)          \
     if (LIKELY(attention == ATTENTION_TIMED)) {   \
         uint64_t start = clock_ticks();           \
         CUresult result = (pool_call);            \
         stats_record(row, clock_ticks() - start); \
-        return finish(NO_ROW, 0, result);         \
+        return noted(result);                     \
     }                                             \
     if (UNLIKELY(attention < ATTENTION_TIMED))    \
         return (observed);                        \
-    return finish(NO_ROW, 0, (pool_call))
+    return noted((pool_call))
 
 /* These two keep a struct memory_call out of the hooks' stack frames. */
 static NOINLINE CUresult observe_allocation(CUdeviceptr *address, size_t size, CUstream stream,
@@ -39,7 +51,7 @@ CUresult on_free(enum call_id call, CUdeviceptr address)
     if (UNLIKELY(attention < ATTENTION_TIMED))
         return observe_free(address, NULL, TRACE_FREE);
     if (UNLIKELY(attention != ATTENTION_TIMED))
-        return finish(NO_ROW, 0, pool_free(address, NULL));
+        return noted(pool_free(address, NULL));
 
     uint64_t start = clock_ticks();
     uint64_t waited = 0;
@@ -48,7 +60,7 @@ CUresult on_free(enum call_id call, CUdeviceptr address)
     stats_record(ROW_FREE, clock_ticks() - start - waited);
     if (waited)
         stats_record(ROW_FREE_WAIT, waited);
-    return finish(NO_ROW, 0, result);
+    return noted(result);
 }
 
 CUresult on_malloc_async(enum call_id call, CUdeviceptr *address, size_t size, CUstream stream)

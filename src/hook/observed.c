@@ -69,8 +69,10 @@ CUresult observed_call(struct memory_call *call)
     bool frees = trace_is_free(call->kind);
     struct trace_place place = tracing ? trace_locate(NULL, call->stream) : (struct trace_place){0};
     unsigned restraints = pool_restraints();
-    struct pool_mark mark = pool_mark();
+    struct pool_mark mark;
     uint64_t waited = 0;
+
+    pool_mark(&mark);
 
     uint64_t start = frees ? trace_ordered_ticks() : clock_ticks();
     CUresult result = make(call, &waited);

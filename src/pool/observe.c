@@ -6,18 +6,18 @@
 
 void (*pool_observer)(enum pool_news news, uint64_t subject, uint64_t figure);
 
-struct pool_mark pool_mark(void)
+void pool_mark(struct pool_mark *mark)
 {
     struct thread *self = thread_self();
-    struct pool_mark mark = {{0}, 0};
 
-    if (!self)
-        return mark;
+    if (!self) {
+        *mark = (struct pool_mark){{0}, 0};
+        return;
+    }
     for (size_t kind = 0; kind < REUSE_KIND_COUNT; kind++)
-        mark.reuse[kind] = PEEK(self->counters.reuse[kind]);
-    mark.misses = PEEK(self->counters.misses);
+        mark->reuse[kind] = PEEK(self->counters.reuse[kind]);
+    mark->misses = PEEK(self->counters.misses);
     self->last_forward = SERVED_NOT;
-    return mark;
 }
 
 unsigned pool_served_since(const struct pool_mark *mark)

@@ -33,7 +33,7 @@ struct pool_mark {
     uint64_t misses;
 };
 
-struct pool_mark pool_mark(void);
+void pool_mark(struct pool_mark *mark);
 
 /* How the one allocation or free since the mark was served: an enum served. */
 unsigned pool_served_since(const struct pool_mark *mark);

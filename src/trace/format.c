@@ -24,9 +24,15 @@ uint8_t *trace_encode(uint8_t *restrict out, struct trace_event *restrict last,
                       const struct trace_event *restrict event)
 {
     uint64_t mask = 0;
+    uint64_t unusual = 0;
 
+#define ADD_DIFFERENCE(name) unusual |= event->name ^ last->name;
+    TRACE_STEADY_FIELDS(ADD_DIFFERENCE)
 #define NOTE_CHANGE(name) mask |= (uint64_t)(event->name != last->name) << BIT_##name;
-    TRACE_FIELDS(NOTE_CHANGE)
+    TRACE_LIVELY_FIELDS(NOTE_CHANGE)
+    if (UNLIKELY(unusual)) {
+        TRACE_STEADY_FIELDS(NOTE_CHANGE)
+    }
     out = put_number(out, event->kind);
     out = put_number(out, event->time - last->time);
     out = put_number(out, mask);
@@ -37,7 +43,10 @@ uint8_t *trace_encode(uint8_t *restrict out, struct trace_event *restrict last,
         out = put_number(out, event->name ^ last->name); \
         last->name = event->name;                        \
     }
-    TRACE_FIELDS(PUT_CHANGE)
+    TRACE_LIVELY_FIELDS(PUT_CHANGE)
+    if (UNLIKELY(unusual)) {
+        TRACE_STEADY_FIELDS(PUT_CHANGE)
+    }
     return out;
 }
 

@@ -79,11 +79,13 @@ enum trace_kind {
 };
 
 /* In the order of their bits in an event's mask. New ones go at the end. */
-#define TRACE_FIELDS(X)                              \
-    X(latency) /* ns */                              \
-    X(address)                                       \
-    X(size)                                          \
-    X(served) /* enum served */                      \
+#define TRACE_FIELDS(X) TRACE_LIVELY_FIELDS(X) TRACE_STEADY_FIELDS(X)
+#define TRACE_LIVELY_FIELDS(X) \
+    X(latency) /* ns */        \
+    X(address)                 \
+    X(size)                    \
+    X(served) /* enum served */
+#define TRACE_STEADY_FIELDS(X)                       \
     X(stream)                                        \
     X(result)                                        \
     X(pool)                                          \

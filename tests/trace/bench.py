@@ -4,8 +4,11 @@ Run it in the build folder (make bench-trace). The traces are of the random mix 
 driver, so it needs no GPU. Memory is the most that any one process had resident.
 """
 
+from __future__ import annotations
+
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,7 +21,7 @@ JOBS = [["trace", "--format", form] for form in ("perfetto", "rmm", "html")] + [
 TARGET_SECONDS = 30
 
 
-def measure(command):
+def measure(command: list[str]) -> tuple[float, float, float]:
     """Through GNU time, since a process that Python forks starts out as large as Python."""
     start = time.monotonic()
     done = subprocess.run(
@@ -31,11 +34,13 @@ def measure(command):
     return time.monotonic() - start, user + system, resident / 1024
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=10_000_000, help="allocations and frees")
     events = parser.parse_args().events
-    slowest = 0
+    if not shutil.which("time"):
+        sys.exit("bench-trace: GNU time is not installed")
+    slowest = 0.0
     with tempfile.TemporaryDirectory() as folder:
         trace = Path(folder) / "mix.trace"
         for count in (events // 10, events):

@@ -11,6 +11,7 @@ import unittest
 import zlib
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any, Iterator, Sequence
 
 SOURCE = Path(__file__).resolve().parents[2]
 FIXTURE = SOURCE / "tests/fixtures/trace-v1.trace"
@@ -20,14 +21,14 @@ COMMAND = str(BUILD / "gpushim")
 
 OPENING = b"\x89gpushim-trace\r\n\x01\0\0\0"
 DESCRIPTION, END = 0xFFFFFFFE, 0xFFFFFFFF
-FIELDS = ("latency", "address", "size", "served", "stream", "result", "pool", "context", "device")
-FIELDS += ("thread", "restraints")
+FIELDS = ["latency", "address", "size", "served", "stream", "result", "pool", "context", "device"]
+FIELDS += ["thread", "restraints"]
 MALLOC, MALLOC_ASYNC, FREE, FREE_ASYNC, THREAD_END, GROWTH, RELEASE = 1, 2, 6, 7, 12, 13, 14
 ALLOCATIONS, FREES = range(1, 6), (FREE, FREE_ASYNC)
 MIB = 1 << 20
 
 
-def environment(**settings):
+def environment(**settings: object) -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if not name.startswith("GPUSHIM_")}
     return {
         **kept,
@@ -38,7 +39,7 @@ def environment(**settings):
     }
 
 
-def chunks(data):
+def chunks(data: bytes) -> Iterator[tuple[int, int, bytes]]:
     """The whole ones, as (offset, lane, payload)."""
     assert data.startswith(OPENING)
     at = len(OPENING)
@@ -55,7 +56,7 @@ def chunks(data):
         at += 16 + length
 
 
-def numbers(payload):
+def numbers(payload: bytes) -> Iterator[int]:
     number = shift = 0
     for byte in payload:
         number |= (byte & 127) << shift
@@ -65,8 +66,10 @@ def numbers(payload):
             number = shift = 0
 
 
-def decode(data):
-    facts, lanes, events = {}, {}, []
+def decode(data: bytes) -> SimpleNamespace:
+    facts: dict[str, str] = {}
+    lanes: dict[int, dict[str, int]] = {}
+    events = []
     for _, lane, payload in chunks(data):
         if lane >= DESCRIPTION:
             facts.update(entry.split("=", 1) for entry in payload.decode().split("\0")[:-1])
@@ -85,18 +88,24 @@ def decode(data):
     return SimpleNamespace(facts=facts, events=events, calls=calls, complete="end_ns" in facts)
 
 
-def chunk(lane, payload):
+def chunk(lane: int, payload: bytes) -> bytes:
     header = struct.pack("<3I", lane, len(payload), zlib.adler32(payload))
     return header + struct.pack("<I", zlib.adler32(header)) + payload
 
 
-def varint(number):
+def varint(number: int) -> bytes:
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
 
 
-def encode(events, command=b"made up", lost=0, fields=FIELDS):
+def encode(
+    events: Sequence[dict[str, int]],
+    command: bytes = b"made up",
+    lost: int = 0,
+    fields: Sequence[str] = FIELDS,
+) -> bytes:
     """A trace of one lane, from dictionaries."""
-    last, payload = {}, b""
+    last: dict[str, int] = {}
+    payload = b""
     for event in events:
         step = event["time"] - last.get("time", 0)
         payload += varint(event["kind"]) + varint(step) + varint((1 << len(fields)) - 1)
@@ -107,13 +116,13 @@ def encode(events, command=b"made up", lost=0, fields=FIELDS):
 
 
 class Case(unittest.TestCase):
-    def setUp(self):
+    def setUp(self) -> None:
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name)
         self.trace = self.folder / "run.trace"
 
-    def run_in_folder(self, command, status=0, **options):
+    def run_in_folder(self, command: list[str], status: int = 0, **options: Any) -> Any:
         done = subprocess.run(
             command, cwd=self.folder, capture_output=True, timeout=120, check=False, **options
         )
@@ -121,17 +130,17 @@ class Case(unittest.TestCase):
         self.assertEqual(done.returncode, status, done.stderr)
         return done
 
-    def workload(self, name, count, **settings):
+    def workload(self, name: str, count: int, **settings: object) -> Any:
         settings = {"trace": self.trace, "pool_decay": "off", **settings}
         return self.run_in_folder([WORKLOAD, name, str(count)], env=environment(**settings))
 
-    def figures(self, name, count, **settings):
+    def figures(self, name: str, count: int, **settings: object) -> Any:
         """The pool's own figures for a run."""
         self.assertEqual(self.workload(name, count, output="run.json", **settings).stderr, "")
         return json.loads((self.folder / "run.json").read_text())["pool"]
 
-    def recorded(self):
+    def recorded(self) -> SimpleNamespace:
         return decode(self.trace.read_bytes())
 
-    def gpushim(self, *arguments, status=0, **options):
+    def gpushim(self, *arguments: object, status: int = 0, **options: Any) -> Any:
         return self.run_in_folder([COMMAND, *map(str, arguments)], status, **options)

@@ -160,9 +160,9 @@ bool sweep_search(struct sweep *sweep)
 {
     if (!sweep_run(sweep))
         return false;
-    uint64_t rung = top_rung(sweep), lowest;
+    uint64_t top = top_rung(sweep), rung = top > LOWEST_RUNG ? top / 2 : 0, lowest;
     do {
-        lowest = rung;
+        lowest = top;
         for (int i = 0; i < RUNGS_AT_ONCE && lowest > 0; i++) {
             add_bytes(sweep, lowest = rung);
             rung = rung > LOWEST_RUNG ? rung / 2 : 0;
@@ -172,6 +172,10 @@ bool sweep_search(struct sweep *sweep)
     } while (lowest > 0 && sweep_limit_bytes(sweep_choice(sweep)) <= lowest);
 
     uint64_t chosen = sweep_limit_bytes(sweep_choice(sweep)), below = LOWEST_RUNG;
+    if (chosen > top) {
+        add_bytes(sweep, top);
+        chosen = top;
+    }
     while (below * 2 < chosen)
         below *= 2;
     for (uint64_t bytes = below + below / 4; below >= 4 * MIB && bytes < chosen; bytes += below / 4)
