@@ -88,6 +88,8 @@ CUresult observed_call(struct memory_call *call)
         unsigned served = call->unpooled ? SERVED_UNPOOLED : pool_served_since(&mark);
         struct trace_event event = {
             .kind = call->kind,
+            .time = 0, /* with every member named, the compiler does not clear it first */
+            .thread = 0,
             .latency = clock_ticks_to_ns(end - start),
             .address = frees || allocated ? *call->address : 0,
             .size = call->size,

@@ -9,7 +9,7 @@ tests_trace_workload_DEPENDENCIES = $(DRIVER_STAND_IN)
 BUNDLE_BUILT += tests/trace/workload
 
 TRACE_TESTS = tests/trace/test_convert.py tests/trace/test_record.py tests/trace/test_replay.py
-EXTRA_DIST += $(TRACE_TESTS) tests/trace/bench.py tests/trace/support.py
+EXTRA_DIST += $(TRACE_TESTS) tests/trace/speed.py tests/trace/support.py
 
 if HAVE_JANSSON
 TESTS += $(TRACE_TESTS) tests/trace/fuzz_trace
@@ -24,7 +24,7 @@ CLEANFILES += tests/trace/*.libfuzzer
 
 .PHONY: bench-trace fuzz-trace
 bench-trace: libgpushim.la gpushim$(EXEEXT) tests/trace/workload
-	python3 -B $(srcdir)/tests/trace/bench.py $(BENCH_FLAGS)
+	python3 -B $(srcdir)/tests/trace/speed.py $(BENCH_FLAGS)
 
 # The pool never frees its records, so the work is spread over short-lived processes.
 fuzz-trace: src/cli/page_files.c
