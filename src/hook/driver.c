@@ -97,8 +97,11 @@ bool driver_prepare(enum call_id call, void **bypass)
     }
 
     /* A lookup alone is no CUDA call: a process that stops there stays silent. */
-    if (call != CALL_GetProcAddress && call != CALL_GetProcAddress_v2 && !process_start())
-        return false;
+    if (call != CALL_GetProcAddress && call != CALL_GetProcAddress_v2) {
+        if (!process_start())
+            return false;
+        process_expect_exit(call);
+    }
     if (calls[call].per_thread)
         pool_stream_in_use(CU_STREAM_DEFAULT);
     if (*bypass != calls[call].relay)

@@ -24,6 +24,7 @@ ALWAYS_INLINE bool again(struct attempt *attempt, CUresult *result)
 {
     CUresult launched = *result;
 
+    pool_note_launch();
     if (UNLIKELY(settings.serialize))
         *result = launch_leave(&attempt->launch, launched);
     if (!pool_retry(&attempt->retry, launched))

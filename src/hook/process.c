@@ -15,9 +15,6 @@
 #include "stats/dump.h"
 #include "trace/trace.h"
 
-/* Once after the driver's start and once after the first context's: each may add exit handlers. */
-#define EXIT_NOTICES 2
-
 static atomic_bool started;
 
 static void after_fork(void)
@@ -94,13 +91,20 @@ static void notice_exit(void)
     pool_exiting();
 }
 
-/* Exit handlers run last to first, so this one comes before those that shut CUDA down. */
+/*
+ * Exit handlers run last to first, and the driver and each copy of the runtime add theirs as they
+ * start. One set at the first use of each call comes before them all.
+ */
+void process_expect_exit(enum call_id call)
+{
+    static atomic_bool expected[CALL_COUNT];
+
+    if (!PEEK(expected[call]) && !atomic_exchange(&expected[call], true))
+        atexit(notice_exit);
+}
+
 void process_cuda_is_up(void)
 {
-    static atomic_int notices;
-
-    if (atomic_load(&notices) < EXIT_NOTICES && atomic_fetch_add(&notices, 1) < EXIT_NOTICES)
-        atexit(notice_exit);
     housekeeper_start();
 }
 

@@ -38,6 +38,7 @@ struct arena {
 
     struct segment *empty[SEGMENT_KINDS]; /* newest first */
     _Atomic uint64_t held[SEGMENT_KINDS];
+    _Atomic uint64_t peak_used;   /* footprint.h */
     _Atomic uint64_t last_growth; /* the size of the block that it was for */
     struct heap heaps[SEGMENT_SINGLE];
 

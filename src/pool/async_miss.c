@@ -1,5 +1,6 @@
 /* Finds memory for an async request that its arena could not serve: the cheapest way first. */
 #include "pool/async.h"
+#include "pool/footprint.h"
 #include "pool/gate.h"
 #include "pool/idle.h"
 #include "pool/release.h"
@@ -113,6 +114,12 @@ static struct segment *new_segment(struct thread *self, struct arena *arena, uin
     });
     segment->reuse = REUSE_SAME_STREAM;
 
+    struct footprint footprint = {&arena->peak_used, segment->size, PEEK(arena->idle)};
+    for (int kind = 0; kind < SEGMENT_KINDS; kind++)
+        footprint.reserved += PEEK(arena->held[kind]);
+    if (footprint_excess(&footprint))
+        idle_release_in_order(self, arena, handle, footprint_excess(&footprint));
+
     /* Now, because making it once memory has run out could fail. */
     context_own_stream(arena->stream->context);
     if (device.alloc_from_pool(&segment->base, segment->size, arena->source->handle, handle) !=
@@ -120,6 +127,7 @@ static struct segment *new_segment(struct thread *self, struct arena *arena, uin
         free(segment);
         return NULL;
     }
+    footprint_grown(&footprint);
     segment->stamp = ticket_stamp();
     ledger_reserve(&arena->source->ledger, segment->base, segment->size);
     if (segment_map_add(segment, arena))
@@ -170,7 +178,7 @@ static struct block *serve(struct thread *self, struct arena *arena, const struc
         if (block)
             BUMP(self->counters.reuse[REUSE_AFTER_WAIT], 1);
         else
-            idle_release_in_order(self, arena, request->handle);
+            idle_release_in_order(self, arena, request->handle, UINT64_MAX);
         return block;
     }
     block = restock_and_take(self, arena, segment, request->size);

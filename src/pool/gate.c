@@ -6,7 +6,43 @@ POOL_STATE struct halts halts;
 
 #define TEARDOWN_PATIENCE_NS (5 * NS_PER_S)
 
-THREAD_LOCAL bool tearing_down;
+/* After the release, the runtime needs microseconds; but its thread may have to wait for a core. */
+#define EXIT_GRACE_NS (100 * NS_PER_MS)
+
+static THREAD_LOCAL bool tearing_down;
+static THREAD_LOCAL bool exiting;
+POOL_STATE static _Atomic uint64_t teardown_ended_ns;
+
+void gate_teardown_begin(void)
+{
+    tearing_down = true;
+    atomic_fetch_add(&halts.reasons, HALT_TEARDOWN);
+}
+
+void gate_teardown_end(void)
+{
+    if (exiting)
+        atomic_store(&teardown_ended_ns, clock_now_ns());
+    atomic_fetch_sub(&halts.reasons, HALT_TEARDOWN);
+    tearing_down = false;
+}
+
+void gate_exit(void)
+{
+    exiting = true;
+    atomic_fetch_or(&halts.reasons, HALT_EXIT);
+}
+
+void gate_sit_out_exit(void)
+{
+    if (LIKELY(!(gate_halts() & HALT_EXIT)) || exiting)
+        return;
+    gate_settled_halts();
+
+    uint64_t ended = atomic_load(&teardown_ended_ns);
+    for (unsigned round = 0; ended && clock_now_ns() - ended < EXIT_GRACE_NS;)
+        lock_pause(&round);
+}
 
 uint64_t gate_settled_halts(void)
 {

@@ -26,9 +26,10 @@ void idle_fit_lease(struct arena *arena)
 
 /* Which empty segments leave an arena. Those past its lease always do, if they can. */
 struct choice {
-    uint64_t before;
-    bool in_order; /* they go on the arena's own stream, so need not have passed */
-    bool held_up;  /* out: one that should have gone has not passed */
+    uint64_t before; /* those idle since before this time */
+    uint64_t bytes;  /* and the oldest, up to this much */
+    bool in_order;   /* they go on the arena's own stream, so need not have passed */
+    bool held_up;    /* out: one that should have gone has not passed */
     struct segment *chosen;
 };
 
@@ -38,12 +39,13 @@ static void choose_of_kind(struct arena *arena, enum segment_kind kind, struct c
 
     for (struct segment *segment = newest ? newest->prev : NULL, *newer; segment; segment = newer) {
         newer = segment == newest ? NULL : segment->prev;
-        if (segment->idle_since >= choice->before && !arena_over_lease(arena))
+        if (segment->idle_since >= choice->before && !choice->bytes && !arena_over_lease(arena))
             continue;
         if (!choice->in_order && !stream_passed(arena->stream, segment->stamp)) {
             choice->held_up = true;
             continue;
         }
+        choice->bytes -= smaller(segment->size, choice->bytes);
         arena_remove_segment(arena, segment);
         LL_PREPEND(choice->chosen, segment);
         idle_fit_lease(arena);
@@ -81,15 +83,15 @@ static void put_back(struct thread *self, struct arena *arena, struct segment *s
 }
 
 /* Returns whether any segment was held up. */
-static bool release_segments(struct thread *self, struct arena *arena, uint64_t before,
+static bool release_segments(struct thread *self, struct arena *arena, struct choice choice,
                              CUstream handle)
 {
     struct context *context = context_live_on_card(arena->stream->context);
-    struct choice choice = {.before = before, .in_order = handle != NULL};
 
     /* With no context there is no way to free, and the pool never makes one. */
     if (!context)
         return false;
+    choice.in_order = handle != NULL;
     choose(self, arena, &choice);
     for (struct segment *segment = choice.chosen, *next; segment; segment = next) {
         struct release release = {segment->base, segment->size, &arena->source->ledger};
@@ -107,9 +109,10 @@ static bool release_segments(struct thread *self, struct arena *arena, uint64_t 
     return choice.held_up;
 }
 
-void idle_release_in_order(struct thread *self, struct arena *arena, CUstream handle)
+void idle_release_in_order(struct thread *self, struct arena *arena, CUstream handle,
+                           uint64_t bytes)
 {
-    release_segments(self, arena, ALWAYS, handle);
+    release_segments(self, arena, (struct choice){.bytes = bytes}, handle);
 }
 
 void idle_release_block(struct thread *self, struct whole *claimed)
@@ -155,7 +158,7 @@ static void make_room(struct thread *self, struct card *card, uint64_t bytes,
             continue;
     for (struct arena *arena = arena_first(); arena && !has_room(card, bytes); arena = arena->next)
         if (arena != except && card_of(arena) == card && PEEK(arena->lease))
-            release_segments(self, arena, ALWAYS, NULL);
+            release_segments(self, arena, (struct choice){.before = ALWAYS}, NULL);
 }
 
 void idle_make_room(struct thread *self, struct card *card, uint64_t bytes)
@@ -177,7 +180,7 @@ void idle_settle(struct thread *self, struct arena *arena, CUstream handle)
     /* Others give way only where this arena's memory would then fit. */
     if (source_is_open(arena->source) && idle <= card_of(arena)->idle_limit)
         make_room(self, card_of(arena), excess, arena);
-    release_segments(self, arena, 0, handle);
+    release_segments(self, arena, (struct choice){0}, handle);
     release_finish(self);
     gate_leave(self);
 }
@@ -206,7 +209,8 @@ static bool sweep_arena(struct thread *self, struct arena *arena, const struct s
     if (PEEK(arena->pending_bytes))
         idle_poll_pending(self, arena);
     stream_poll(arena->stream, PEEK(arena->last_stamp));
-    return release_segments(self, arena, sweep->before, NULL) || PEEK(arena->pending_bytes);
+    return release_segments(self, arena, (struct choice){.before = sweep->before}, NULL) ||
+           PEEK(arena->pending_bytes);
 }
 
 static bool sweep_cache(struct thread *self, struct context *context, const struct sweep *sweep)

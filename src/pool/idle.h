@@ -21,8 +21,9 @@ void idle_make_room(struct thread *self, struct card *card, uint64_t bytes);
 /* Asks about the fences behind an arena's pending blocks. */
 void idle_poll_pending(struct thread *self, struct arena *arena);
 
-/* Releases all the empty segments of an arena whose stream the present call names. */
-void idle_release_in_order(struct thread *self, struct arena *arena, CUstream handle);
+/* Releases this much of the empty segments of an arena whose stream the present call names. */
+void idle_release_in_order(struct thread *self, struct arena *arena, CUstream handle,
+                           uint64_t bytes);
 
 void idle_release_block(struct thread *self, struct whole *claimed);
 void idle_evict_blocks(struct thread *self, struct context *context, uint64_t bytes);

@@ -18,6 +18,7 @@ src_pool_libpool_la_SOURCES = \
 	src/pool/context.h \
 	src/pool/device.h \
 	src/pool/fill.c \
+	src/pool/footprint.h \
 	src/pool/gate.c \
 	src/pool/gate.h \
 	src/pool/heap.c \

@@ -66,7 +66,9 @@ void pool_green_context_created(void)
 
 void pool_exiting(void)
 {
-    atomic_fetch_or(&halts.reasons, HALT_EXIT);
+    if (gate_halts() & HALT_EXIT)
+        return;
+    gate_exit();
     gate_drain(GATE_WAITING, EXIT_PATIENCE_NS);
 }
 
@@ -74,9 +76,8 @@ void pool_teardown_begin(bool likely)
 {
     if (likely)
         trim_before_teardown();
-    tearing_down = true;
-    atomic_fetch_add(&halts.reasons, HALT_TEARDOWN);
-    if (likely)
+    gate_teardown_begin();
+    if (likely && !(gate_halts() & HALT_EXIT))
         gate_drain(GATE_RELAXED, TEARDOWN_PATIENCE_NS);
 }
 
@@ -125,8 +126,7 @@ CUcontext pool_primary_context(CUdevice ordinal)
 
 void pool_teardown_end(void)
 {
-    atomic_fetch_sub(&halts.reasons, HALT_TEARDOWN);
-    tearing_down = false;
+    gate_teardown_end();
 }
 
 void pool_source_switched(void)

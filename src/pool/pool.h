@@ -47,6 +47,9 @@ CUresult pool_free_async(CUdeviceptr address, CUstream handle);
 /* Applies GPUSHIM_FILL to new memory: in stream order, or at once if handle is null. */
 void pool_fill(CUdeviceptr address, size_t size, CUstream handle);
 
+/* After each launch. */
+void pool_note_launch(void);
+
 /* Every error that the driver returns comes by here, so that sticky ones halt the pool. */
 void pool_note_error(CUresult result);
 

@@ -35,6 +35,7 @@ CUresult request_forward(struct thread *self, const struct request *request,
     if (result != CUDA_SUCCESS)
         BUMP(self->counters.failures, 1);
     BUMP(self->counters.driver_allocations, 1);
+    gate_sit_out_exit();
     return result;
 }
 
@@ -49,6 +50,7 @@ CUresult request_forward_free(struct thread *self, CUdeviceptr address, CUstream
         reason = FORWARD_EMPTY;
     count_forward(self, reason);
     BUMP(self->counters.driver_frees, 1);
+    gate_sit_out_exit();
     return result;
 }
 

@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "pool/async.h"
 #include "pool/cache.h"
+#include "pool/footprint.h"
 #include "pool/gate.h"
 #include "pool/idle.h"
 #include "pool/release.h"
@@ -14,15 +15,12 @@
  * so that of all live blocks together is bounded. */
 #define MOST_SLACK (256 * MIB)
 
-/* Sizes that never come again, as those of a growing buffer, would fill the cache to its limit.
- * So whole blocks may take this many tenths of the most that the program has held, or this much
- * more than that. */
-#define FOOTPRINT_TENTHS 19
-#define FOOTPRINT_MARGIN (64 * MIB)
-
 POOL_STATE static struct usage usage;
 POOL_STATE static _Atomic uint64_t slack;
 POOL_STATE static _Atomic uint64_t peak_held;
+POOL_STATE static struct {
+    _Alignas(CACHE_LINE) atomic_bool since_wait;
+} launches;
 
 void whole_init(void)
 {
@@ -68,30 +66,26 @@ static struct whole *reuse(struct context *context, uint64_t capacity)
     return cache_take(context->cache, capacity, most, &held_back);
 }
 
-static void limit_footprint(struct thread *self, struct context *context, uint64_t capacity)
+static struct footprint limit_footprint(struct thread *self, struct context *context,
+                                        uint64_t capacity)
 {
-    uint64_t wanted = PEEK(whole_ledger.reserved) + capacity;
-    uint64_t cached = 0;
+    struct footprint footprint = {&peak_held, PEEK(whole_ledger.reserved) + capacity, 0};
 
     for (struct context *other = context_first(); other; other = other->next)
-        cached += cache_bytes_above(other->cache, 0);
-
-    uint64_t held = larger(wanted - smaller(cached, wanted), PEEK(whole_ledger.peak_live));
-    held = atomic_raise(&peak_held, held);
-
-    uint64_t allowed = larger(held / 10 * FOOTPRINT_TENTHS, held + FOOTPRINT_MARGIN);
-    if (wanted > allowed) {
-        idle_evict_blocks(self, context, wanted - allowed);
+        footprint.idle += cache_bytes_above(other->cache, 0);
+    if (footprint_excess(&footprint)) {
+        idle_evict_blocks(self, context, footprint_excess(&footprint));
         release_finish(self);
     }
+    return footprint;
 }
 
 static NOINLINE struct whole *grow(struct thread *self, struct context *context, uint64_t capacity)
 {
     /* Now, because making it once memory has run out could fail. */
     context_own_stream(context);
-    limit_footprint(self, context, capacity);
 
+    struct footprint footprint = limit_footprint(self, context, capacity);
     struct whole *block = malloc(sizeof *block);
     if (!block)
         return NULL;
@@ -100,6 +94,7 @@ static NOINLINE struct whole *grow(struct thread *self, struct context *context,
         free(block);
         return NULL;
     }
+    footprint_grown(&footprint);
     ledger_reserve(&whole_ledger, block->address, capacity);
     if (registry_add(block))
         return block;
@@ -164,6 +159,21 @@ static bool frees_are_ordered(void)
     return false;
 }
 
+void pool_note_launch(void)
+{
+    if (!PEEK(launches.since_wait))
+        POKE(launches.since_wait, true);
+}
+
+/* Asking is cheaper than waiting, but only a wait prints what kernels have left for printf. */
+static CUresult wait_for_event(struct thread *self, CUevent event, bool launched)
+{
+    if (!launched && context_is_alone() && device.event_query(event) == CUDA_SUCCESS)
+        return CUDA_SUCCESS;
+    gate_wait(self);
+    return device.event_sync(event);
+}
+
 /* Puts all earlier work of the context before all later work, as the driver's cudaFree does. */
 static CUresult barrier(struct thread *self, struct context *context, uint64_t *waited_ticks)
 {
@@ -174,6 +184,7 @@ static CUresult barrier(struct thread *self, struct context *context, uint64_t *
     if (device.context_record) {
         CUcontext handle = atomic_load(&context->handle);
         CUevent event = context_wait_event(context, self);
+        bool launched = PEEK(launches.since_wait) && atomic_exchange(&launches.since_wait, false);
         uint64_t ticket = ticket_take();
 
         result = event ? device.context_record(handle, event) : CUDA_ERROR_OUT_OF_MEMORY;
@@ -181,8 +192,7 @@ static CUresult barrier(struct thread *self, struct context *context, uint64_t *
             return result;
         if (ordered)
             return device.context_wait(handle, event);
-        gate_wait(self);
-        result = device.event_sync(event);
+        result = wait_for_event(self, event, launched);
         if (result == CUDA_SUCCESS)
             timeline_retire(&context->timeline, ticket);
     } else {

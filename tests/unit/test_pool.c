@@ -106,19 +106,26 @@ TEST(blocks_of_one_size_fill_their_segments)
     }
 }
 
-TEST(a_growing_buffer_leaves_few_old_sizes_behind)
+static void grow_a_buffer(CUstream stream)
 {
     CUdeviceptr old = 0;
 
-    fake_device_start(NULL);
-    for (size_t size = 2 * MIB; size <= 256 * MIB; size += 2 * MIB) {
-        CUdeviceptr grown = take(size, NULL);
+    fake_device_start("GPUSHIM_POOL_LIMIT=100%");
+    assert_int_equal(pool_malloc(&old, 2 * FAKE_MEMORY), CUDA_ERROR_OUT_OF_MEMORY);
+    for (size_t size = 4 * MIB; size <= 256 * MIB; size += 4 * MIB) {
+        CUdeviceptr grown = take(size, stream);
 
         if (old)
-            give(old, NULL);
+            give(old, stream);
         old = grown;
     }
     assert_true(figures_now().peak_reserved_bytes <= 2 * figures_now().peak_live_bytes);
+}
+
+TEST(a_growing_buffer_leaves_few_old_sizes_behind)
+{
+    grow_a_buffer(NULL);
+    grow_a_buffer(A);
 }
 
 TEST(idle_memory_decays_no_sooner_than_it_should)
