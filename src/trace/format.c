@@ -109,9 +109,12 @@ uint32_t trace_checksum(const void *bytes, size_t length)
 
 struct trace_chunk trace_chunk_for(uint32_t lane, const void *payload, size_t length)
 {
-    uint32_t words[] = {lane, (uint32_t)length, trace_checksum(payload, length)};
+    struct trace_chunk chunk = {lane, (uint32_t)length, trace_checksum(payload, length), 0};
+    uint8_t header[offsetof(struct trace_chunk, header_sum)];
 
-    return (struct trace_chunk){words[0], words[1], words[2], trace_checksum(words, sizeof words)};
+    memcpy(header, &chunk, sizeof header);
+    chunk.header_sum = trace_checksum(header, sizeof header);
+    return chunk;
 }
 
 const char *trace_value(const char *strings, size_t length, const char *name)

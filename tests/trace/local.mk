@@ -9,7 +9,7 @@ tests_trace_workload_DEPENDENCIES = $(DRIVER_STAND_IN)
 BUNDLE_BUILT += tests/trace/workload
 
 TRACE_TESTS = tests/trace/test_convert.py tests/trace/test_record.py tests/trace/test_replay.py
-EXTRA_DIST += $(TRACE_TESTS) tests/trace/speed.py tests/trace/support.py
+EXTRA_DIST += $(TRACE_TESTS) tests/trace/speed.py tests/trace/traces.py
 
 if HAVE_JANSSON
 TESTS += $(TRACE_TESTS) tests/trace/fuzz_trace

@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from support import COMMAND, WORKLOAD, environment
+from traces import COMMAND, WORKLOAD, environment
 
 JOBS = [["trace", "--format", form] for form in ("perfetto", "rmm", "html")] + [["replay"]]
 TARGET_SECONDS = 30

@@ -8,7 +8,7 @@ import re
 import unittest
 from collections import Counter
 
-from support import (
+from traces import (
     ALLOCATIONS,
     FIELDS,
     FIXTURE,

@@ -7,7 +7,7 @@ import time
 import unittest
 from collections import Counter
 
-from support import (
+from traces import (
     ALLOCATIONS,
     FREES,
     GROWTH,

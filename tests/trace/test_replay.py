@@ -4,7 +4,7 @@
 import json
 import unittest
 
-from support import FREE, MALLOC, MIB, Case, encode
+from traces import FREE, MALLOC, MIB, Case, encode
 
 FIGURES = ("requests", "hits", "frees", "driver_allocations", "driver_frees", "peak_reserved_bytes")
 
