@@ -72,7 +72,7 @@ def decode(data: bytes) -> SimpleNamespace:
     events = []
     for _, lane, payload in chunks(data):
         if lane >= DESCRIPTION:
-            facts.update(entry.split("=", 1) for entry in payload.decode().split("\0")[:-1])
+            facts.update(entry.partition("=")[::2] for entry in payload.decode().split("\0")[:-1])
             continue
         last = lanes.setdefault(lane, dict.fromkeys(("time", *FIELDS), 0))
         stream = numbers(payload)
