@@ -12,6 +12,7 @@ enum pool_news {
     NEWS_GROWTH,         /* address, bytes */
     NEWS_RELEASE,        /* address, bytes */
     NEWS_EXPORT,         /* address */
+    NEWS_OUT_OF_MEMORY,  /* nothing; a call is about to be given the idle memory */
     NEWS_MEMORY_INFO,    /* nothing */
     NEWS_CONTEXT_BEGIN,  /* context, whether it is a primary one */
     NEWS_CONTEXT_END,    /* context */

@@ -80,8 +80,10 @@ struct pool_range pool_range_of(CUdeviceptr address)
 
 void pool_exporting(CUdeviceptr address)
 {
-    pool_tell(NEWS_EXPORT, address, 0);
-    if (ask_blocks(address, true).state == RANGE_LIVE)
+    struct pool_range range = ask_blocks(address, true);
+
+    pool_tell(NEWS_EXPORT, range.state == RANGE_LIVE ? range.base : address, 0);
+    if (range.state == RANGE_LIVE)
         whole_finish_barriers(thread_self());
 }
 

@@ -151,6 +151,8 @@ bool pool_make_room(struct pool_retry *retry)
 {
     struct thread *self = PEEK(whole_pool.peak_reserved) ? thread_self() : NULL;
 
+    if (retry->attempts == 0)
+        pool_tell(NEWS_OUT_OF_MEMORY, 0, 0);
     if (!self || PEEK(self->gate) != GATE_OUTSIDE || retry->attempts++ == MOST_ATTEMPTS)
         return false;
     if (!gate_settled_halts()) {

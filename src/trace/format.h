@@ -71,7 +71,8 @@ struct trace_opening {
     X(TRACE_POOL_CHOSEN, 25, "cudaDeviceSetMemPool")        \
     X(TRACE_POOL_TRIM, 26, "cudaMemPoolTrimTo")             \
     X(TRACE_POOL_QUERY, 27, "cudaMemPoolGetAttribute")      \
-    X(TRACE_POOL_THRESHOLD, 28, "cudaMemPoolSetAttribute")
+    X(TRACE_POOL_THRESHOLD, 28, "cudaMemPoolSetAttribute")  \
+    X(TRACE_OUT_OF_MEMORY, 29, "out of memory")
 
 #define TRACE_ENUMERATOR(id, number, name) id = (number),
 enum trace_kind {

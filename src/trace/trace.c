@@ -25,6 +25,8 @@ static struct trace_event event_for(enum pool_news news, uint64_t subject, uint6
         return (struct trace_event){TRACE_RELEASE, .address = subject, .size = figure};
     case NEWS_EXPORT:
         return (struct trace_event){TRACE_EXPORT, .address = subject};
+    case NEWS_OUT_OF_MEMORY:
+        return (struct trace_event){.kind = TRACE_OUT_OF_MEMORY};
     case NEWS_MEMORY_INFO:
         return (struct trace_event){.kind = TRACE_MEMORY_INFO};
     case NEWS_CONTEXT_BEGIN:

@@ -153,6 +153,12 @@ static void tour_plain_memory(void)
     OK(cuMemFree(block));
     OK(cuMemFree(block) != CUDA_ERROR_INVALID_VALUE);
     OK(cuMemAlloc(&block, 1024 * GIB) != CUDA_ERROR_OUT_OF_MEMORY);
+    for (int i = 0; i < 2; i++) {
+        OK(cuMemAlloc(&block, 20 * MIB));
+        OK(cuMemFree(block));
+        sim_find()->fail("cuStreamCreate", 1, CUDA_ERROR_OUT_OF_MEMORY);
+        cuStreamCreate(&(CUstream){0}, CU_STREAM_NON_BLOCKING);
+    }
     OK(cuMemGetInfo(&available, &total));
 }
 
@@ -214,7 +220,7 @@ static void tour_contexts(void)
     OK(cuCtxSetCurrent(primary));
 }
 
-/* Every kind of event. It needs two devices. */
+/* Every kind of event. It needs the simulated driver. */
 void run_tour(long rounds)
 {
     for (; rounds > 0; rounds--) {

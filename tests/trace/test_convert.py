@@ -113,7 +113,7 @@ class VersionOne(Converting):
         shown = [e for e in json.loads(done.stdout)["traceEvents"] if e["ph"] in "Xi"]
         self.assertEqual(done.stderr, "")
         self.assertEqual([e["tid"] for e in shown], [event.thread for event in trace.events])
-        self.assertEqual(len({e["name"] for e in shown}), 28)
+        self.assertEqual(len({e["name"] for e in shown}), 29)
         served = Counter(e["args"].get("served") for e in shown)
         ways = ("cached block", "after an event or sync", "forwarded: open capture")
         self.assertEqual([served[words] for words in ways], [2, 1, 1])
@@ -124,7 +124,7 @@ class VersionOne(Converting):
         page = self.page_data(data)
         self.assertEqual((page["peak_live_bytes"], page["left_bytes"]), (40 * MIB, 12345))
         replay = json.loads(self.gpushim("replay", FIXTURE, "--format", "json").stdout)
-        self.assertEqual(replay["limits"][0]["requests"], 14)
+        self.assertEqual(replay["limits"][0]["requests"], 16)
 
     def test_what_a_later_release_may_add_is_skipped(self):
         later = [{**event, "new": 1 << 40} for event in [{"kind": 200, "time": 1}, *STORY]]
@@ -135,7 +135,7 @@ class VersionOne(Converting):
         header = (SOURCE / "src/trace/format.h").read_text()
         manual = (SOURCE / "docs/tracing.md").read_text()
         kinds = re.findall(r'X\(TRACE_\w+, (\d+), "(.*?)"', header)
-        self.assertEqual(len(kinds), 28)
+        self.assertEqual(len(kinds), 29)
         for number, name in kinds:
             self.assertRegex(manual, rf"\| {number} \| `?{name}`? \|")
 

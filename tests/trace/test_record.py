@@ -28,7 +28,7 @@ class Contents(Case):
         trace = self.recorded()
         pooled = [call for call in trace.calls if call.served != 3]
         served = Counter(call.served for call in pooled)
-        self.assertEqual({event.kind for event in trace.events}, set(range(1, 29)))
+        self.assertEqual({event.kind for event in trace.events}, set(range(1, 30)))
         self.assertEqual(len(pooled), figures["requests"] + figures["frees"])
         self.assertEqual([served[8 + i] for i in range(3)], list(figures["reuse"].values()))
         self.assertNotIn(0, figures["reuse"].values())

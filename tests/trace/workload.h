@@ -1,4 +1,4 @@
-/* Programs to trace. They use the driver API, so run on a GPU and on the simulated driver alike. */
+/* Programs to trace. They use the driver API, and most run on a GPU as on the simulated one. */
 #ifndef GPUSHIM_TESTS_TRACE_WORKLOAD_H
 #define GPUSHIM_TESTS_TRACE_WORKLOAD_H
 

@@ -133,7 +133,7 @@ static void wait_for(struct run *run, const struct trace_event *event)
                   CUDA_SUCCESS);
 }
 
-static void end_context(CUcontext context)
+static void end_context(struct run *run, CUcontext context)
 {
     if (!context)
         return;
@@ -141,6 +141,7 @@ static void end_context(CUcontext context)
     pool_context_ended(context);
     pool_teardown_end();
     model_end_context((uintptr_t)context);
+    run->restraints = UINT64_MAX; /* the end may have lifted some */
 }
 
 static void play_on_card(struct run *run, const struct trace_event *event, CUdevice ordinal)
@@ -152,7 +153,7 @@ static void play_on_card(struct run *run, const struct trace_event *event, CUdev
         if (event->size > run->replay->card_bytes)
             run->replay->card_bytes = event->size;
     } else if (event->kind == TRACE_PRIMARY_END) {
-        end_context(pool_primary_context(ordinal));
+        end_context(run, pool_primary_context(ordinal));
     } else if (event->kind == TRACE_POOL_CHOSEN) {
         card->current_pool = event->pool;
         pool_source_switched();
@@ -181,6 +182,12 @@ static void export_block(const struct walk *walk, uint64_t address)
         pool_exporting(block->mark);
 }
 
+static void make_room(void)
+{
+    struct pool_retry retry = pool_retry_begin();
+    pool_make_room(&retry);
+}
+
 static void play_other(struct run *run, const struct walk *walk, const struct trace_event *event)
 {
     cuuint64_t ignored;
@@ -198,7 +205,10 @@ static void play_other(struct run *run, const struct walk *walk, const struct tr
         model_saw_poll(event->address, event->result == CUDA_SUCCESS);
         break;
     case TRACE_CONTEXT_END:
-        end_context((CUcontext)event->context);
+        end_context(run, (CUcontext)event->context);
+        break;
+    case TRACE_OUT_OF_MEMORY:
+        make_room();
         break;
     case TRACE_MEMORY_INFO:
         pool_prepare_memory_info();
