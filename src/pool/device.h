@@ -38,6 +38,7 @@ struct device_calls {
     CUresult (*stream_context)(CUstream stream, CUcontext *context);
     CUresult (*stream_flags)(CUstream stream, unsigned *flags);
     CUresult (*stream_query)(CUstream stream);
+    CUresult (*stream_wait)(CUstream stream, CUevent event, unsigned flags);
     CUresult (*stream_sync)(CUstream stream);
     CUresult (*stream_capturing)(CUstream stream, CUstreamCaptureStatus *status);
     CUresult (*exchange_capture_mode)(CUstreamCaptureMode *mode);

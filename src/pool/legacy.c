@@ -10,27 +10,34 @@ void pool_stream_in_use(unsigned flags)
         blocking_streams_exist = true;
 }
 
-/* An event on a stream that is not capturing harms no capture. Twice, since much depends on it. */
-static void stand_in_for_free(struct thread *self, struct stream *stream, CUstream handle)
+/* Each step has two tries, since the program's results may depend on it. */
+static void stand_in_for_free(struct stream *stream, CUstream handle)
 {
-    if (!gate_enter_relaxed(self))
-        return;
     if (!stream_fence(stream, handle))
         stream_fence(stream, handle);
-    gate_leave(self);
 }
 
 /* With no record the block waits for every context, which covers the blocking streams too. */
 void legacy_barrier(struct thread *self, struct stream *stream)
 {
-    if (stream)
-        stand_in_for_free(self, stream, CU_STREAM_LEGACY);
+    if (!stream || !gate_enter_relaxed(self))
+        return;
+    stand_in_for_free(stream, CU_STREAM_LEGACY);
+    gate_leave(self);
 }
 
-/* The wait vouches for no more than the newest event that is already on the stream. */
+/* The event comes after the legacy stream's work, but a sync passes it by unless the stream is made
+ * to wait for it. Neither harms a capture on another stream. */
 struct pool_wait legacy_before_wait(struct thread *self, struct stream *stream, CUstream handle)
 {
-    if (PEEK(stream->timeline.fenced) <= stream_last_stamp(stream) && !pool_is_capturing(handle))
-        stand_in_for_free(self, stream, handle);
-    return (struct pool_wait){&stream->timeline, atomic_load(&stream->timeline.fenced)};
+    if (pool_is_capturing(handle) || !gate_enter_relaxed(self))
+        return (struct pool_wait){0};
+    if (PEEK(stream->timeline.fenced) <= stream_last_stamp(stream))
+        stand_in_for_free(stream, handle);
+
+    uint64_t ticket = timeline_join(&stream->timeline, handle);
+    if (!ticket)
+        ticket = timeline_join(&stream->timeline, handle);
+    gate_leave(self);
+    return (struct pool_wait){&stream->timeline, ticket};
 }

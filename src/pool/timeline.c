@@ -53,7 +53,7 @@ bool timeline_fence(struct timeline *timeline, CUcontext context, CUstream strea
     CUresult result = fence_record(fence, context, stream);
     if (result == CUDA_SUCCESS) {
         fence->ticket = ticket;
-        atomic_store(&timeline->fenced, ticket);
+        POKE(timeline->fenced, ticket);
     }
     lock_release(&timeline->lock);
     pool_note_error(result);
@@ -91,6 +91,16 @@ void timeline_poll(struct timeline *timeline)
         below = fence->ticket;
     }
     lock_release(&timeline->lock);
+}
+
+uint64_t timeline_join(struct timeline *timeline, CUstream stream)
+{
+    lock_acquire(&timeline->lock);
+    struct fence *fence = newest_between(timeline, PEEK(timeline->retired), UINT64_MAX);
+    uint64_t ticket =
+        fence && device.stream_wait(stream, fence->event, 0) == CUDA_SUCCESS ? fence->ticket : 0;
+    lock_release(&timeline->lock);
+    return ticket;
 }
 
 void timeline_abandon(struct timeline *timeline)

@@ -166,6 +166,7 @@ RETURNS(context_wait, (CUcontext context, CUevent event), CUDA_SUCCESS)
 DOES(stream_create, (CUstream *stream, unsigned flags), *stream = OWN_STREAM)
 DOES(stream_context, (CUstream stream, CUcontext *context), *context = model.context)
 DOES(stream_flags, (CUstream stream, unsigned *flags), *flags = CU_STREAM_NON_BLOCKING)
+RETURNS(stream_wait, (CUstream stream, CUevent event, unsigned flags), CUDA_SUCCESS)
 RETURNS(stream_is_done, (CUstream stream), CUDA_SUCCESS)
 DOES(stream_capturing, (CUstream stream, CUstreamCaptureStatus *status),
      *status = CU_STREAM_CAPTURE_STATUS_NONE)
@@ -210,6 +211,7 @@ void model_start(void)
         .stream_context = stream_context,
         .stream_flags = stream_flags,
         .stream_query = stream_is_done,
+        .stream_wait = stream_wait,
         .stream_sync = stream_is_done,
         .stream_capturing = stream_capturing,
         .exchange_capture_mode = exchange_capture_mode,
