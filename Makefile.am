@@ -24,6 +24,7 @@ include src/trace/local.mk
 include src/hook/local.mk
 include src/cli/local.mk
 include src/cli/trace/local.mk
+include src/profile/local.mk
 include examples/local.mk
 include tests/unit/local.mk
 include tests/sim/local.mk
@@ -31,6 +32,7 @@ include tests/preload/local.mk
 include tests/model/local.mk
 include tests/guest/local.mk
 include tests/cli/local.mk
+include tests/kernels/local.mk
 include tests/gpu/local.mk
 include tests/bench/local.mk
 include tests/trace/local.mk

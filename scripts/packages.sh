@@ -45,16 +45,18 @@ install_needed() {
     needed=()
 }
 
-# Puts NVIDIA's headers in DIR/include, from the runtime package that NVIDIA publishes on PyPI.
+# Puts NVIDIA's headers in DIR/include, from the packages that NVIDIA publishes on PyPI. Only the
+# runtime's are needed to build; the tests of GPUSHIM_KERNELS use the others.
 fetch_cuda_headers() { # DIR 12|13
     local dir=$1 package=nvidia-cuda-runtime==13.0.96 header
-    [ "$2" = 13 ] || package=nvidia-cuda-runtime-cu12==12.0.146
+    local others=(nvidia-cuda-crt==13.0.88 nvidia-cuda-cupti==13.0.85 nvidia-nvtx==13.0.85)
+    [ "$2" = 13 ] || package=nvidia-cuda-runtime-cu12==12.0.146 others=()
     [ ! -f "$dir/include/cuda.h" ] || return 0
     need_python_module pip python3-pip
     install_needed
     say "Fetching NVIDIA's headers ($package, from PyPI) into $dir"
     PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check \
-        --no-deps --upgrade --target "$dir/package" "$package" ||
+        --no-deps --upgrade --target "$dir/package" "$package" "${others[@]}" ||
         die "could not fetch $package. With a CUDA Toolkit at hand, add --with-cuda=DIR"
     header=$(find "$dir/package" -path '*/include/cuda.h')
     mv "${header%/*}" "$dir/include"

@@ -153,11 +153,27 @@ void settings_load_from(char *const *environment)
         check_name(*environment);
 }
 
+/* The caller of a setuid program must not choose a file for it to write. */
+static char *const *trusted_environment(void)
+{
+    static char *const empty[] = {NULL};
+    return environ && !getauxval(AT_SECURE) ? environ : empty;
+}
+
 void settings_load(void)
 {
     int saved_errno = errno;
-    /* The caller of a setuid program must not choose a file for it to write. */
-    bool trusted = environ && !getauxval(AT_SECURE);
-    settings_load_from(trusted ? environ : (char *[]){NULL});
+    settings_load_from(trusted_environment());
+    errno = saved_errno;
+}
+
+void settings_peek(const char *name, struct settings *into)
+{
+    int saved_errno = errno;
+    for (const struct setting *entry = setting_table; entry < setting_table + SETTING_COUNT;
+         entry++)
+        if (strcmp(entry->name, name) == 0 &&
+            !setting_parse(entry, lookup(trusted_environment(), name), into))
+            setting_parse(entry, "", into);
     errno = saved_errno;
 }

@@ -5,6 +5,7 @@ src_base_libbase_la_SOURCES = \
 	src/base/environment.c \
 	src/base/figures.h \
 	src/base/io.c src/base/io.h \
+	src/base/lock.c src/base/lock.h \
 	src/base/log.c src/base/log.h \
 	src/base/pattern.c src/base/pattern.h \
 	src/base/quantity.c src/base/quantity.h \

@@ -51,6 +51,7 @@ struct settings {
     bool pool;
     bool stats;
     bool summary;
+    bool kernels;
     enum free_mode free_mode;
     enum fill_mode fill;
     enum serialize_mode serialize;
@@ -78,6 +79,9 @@ void settings_load_from(char *const *environment);
 
 bool settings_locale_is_utf8(char *const *environment);
 
+/* Reads one setting, with no warning, for code that may run before settings_load(). */
+void settings_peek(const char *name, struct settings *into);
+
 /* The most idle memory to keep on a device of this size. */
 uint64_t settings_pool_limit(uint64_t device_total_bytes);
 
@@ -91,7 +95,7 @@ struct setting {
     size_t offset; /* of its field in struct settings */
 };
 
-#define SETTING_COUNT 13
+#define SETTING_COUNT 14
 extern HIDDEN const struct setting setting_table[SETTING_COUNT];
 
 /* Moves past leading blanks, and returns the length without trailing ones. */

@@ -27,6 +27,15 @@ static void write_page(struct text *out, const struct record *record, char *labe
     comparison_free(&alone);
 }
 
+/* The flag's parser has seen to it that the key is one of them. */
+static enum table table_named(const char *key)
+{
+    enum table table = TABLE_CALLS;
+    while (key && table + 1 < TABLE_COUNT && strcmp(key, table_words[table].key) != 0)
+        table++;
+    return table;
+}
+
 static bool show(const struct invocation *invocation, const struct record *record)
 {
     const char *format = invocation_format(invocation),
@@ -34,15 +43,23 @@ static bool show(const struct invocation *invocation, const struct record *recor
     bool is_csv = strcmp(format, "csv") == 0, is_hgrm = strcmp(format, "hgrm") == 0;
     if (call && !is_csv && !is_hgrm)
         return command_misused(invocation->command, "--call needs --format csv or hgrm");
-    if (call && !rows_find(record->calls, call))
-        return complain("the report has no call named '%s'", call);
+    const char *rows = invocation_value(invocation, "rows");
+    enum table table = table_named(rows);
+    if (rows && !is_csv && !is_hgrm)
+        return command_misused(invocation->command, "--rows needs --format csv or hgrm");
+    if (is_hgrm && table == TABLE_RANGE_CALLS)
+        return command_misused(invocation->command, "the calls in a range have no histograms");
+    if (table != TABLE_CALLS && record->report.activity.gpu.coverage == COVERAGE_OFF)
+        return complain("the report has no %s: it ran without GPUSHIM_KERNELS=on", rows);
+    if (call && !table_has(&record->report, table, call))
+        return complain("the report has no %s named '%s'", table_words[table].one, call);
     struct sink sink;
     if (!sink_open(&sink, invocation_value(invocation, "output")))
         return false;
     if (is_csv)
-        export_csv(&sink.text, &record->report, call);
+        export_csv(&sink.text, &record->report, table, call);
     else if (is_hgrm)
-        export_hgrm(&sink.text, &record->report, call);
+        export_hgrm(&sink.text, &record->report, table, call);
     else if (strcmp(format, "json") == 0)
         report_write_json(&sink.text, &record->report);
     else if (strcmp(format, "html") == 0)
@@ -76,7 +93,10 @@ const struct command command_report = {
              "text in microseconds, and html is one page that needs no network. The default is the "
              "extension of --output, or text."},
             {"output", 'o', "FILE", "Write to this file instead of stdout."},
-            {"call", 0, "NAME", "With csv or hgrm, write only this call."},
+            {"rows", 0, TABLE_KEYS,
+             "With csv or hgrm, which rows to write. All but calls, the default, come from "
+             "GPUSHIM_KERNELS=on."},
+            {"call", 0, "NAME", "With csv or hgrm, write only the row of this name."},
             {0},
         },
     .fewest_operands = 1,

@@ -20,9 +20,11 @@ static void free_rows(struct compared_row *rows, size_t side_count)
     HASH_CLEAR(hh, rows);
     for (; row; row = next) {
         next = row->hh.next;
-        for (size_t side = 0; side < side_count; side++)
+        for (size_t side = 0; side < side_count; side++) {
             for (size_t metric = 0; metric < METRIC_COUNT; metric++)
                 sample_free(&row->cells[side].metrics[metric]);
+            sample_free(&row->cells[side].bytes);
+        }
         free(row->name);
         free(row);
     }
@@ -30,7 +32,8 @@ static void free_rows(struct compared_row *rows, size_t side_count)
 
 void comparison_free(struct comparison *comparison)
 {
-    free_rows(comparison->calls, comparison->side_count);
+    for (enum table table = 0; table < TABLE_COUNT; table++)
+        free_rows(comparison->tables[table], comparison->side_count);
     for (size_t i = 0; i < comparison->side_count; i++) {
         struct side *side = &comparison->sides[i];
         free(side->label);
@@ -48,22 +51,59 @@ void comparison_free(struct comparison *comparison)
     strings_free(&comparison->notes);
 }
 
-struct compared_row *comparison_find(const struct comparison *comparison, const char *name)
+static struct compared_row *find_row(struct compared_row *rows, const char *name)
 {
     struct compared_row *row;
-    HASH_FIND_STR(comparison->calls, name, row);
+    HASH_FIND_STR(rows, name, row);
     return row;
 }
 
-static struct compared_row *get_row(struct comparison *comparison, const char *name)
+struct compared_row *comparison_find(const struct comparison *comparison, const char *name,
+                                     enum table *table)
 {
-    struct compared_row *row = comparison_find(comparison, name);
+    for (*table = 0; *table < TABLE_COUNT; (*table)++) {
+        struct compared_row *row = find_row(comparison->tables[*table], name);
+        if (row)
+            return row;
+    }
+    *table = TABLE_CALLS;
+    return NULL;
+}
+
+/* One side's cells in one table. */
+struct column {
+    struct comparison *comparison;
+    enum table table;
+    size_t side;
+};
+
+static struct compared_row *get_row(const struct column *column, const char *name)
+{
+    struct compared_row **rows = &column->comparison->tables[column->table];
+    struct compared_row *row = find_row(*rows, name);
     if (row)
         return row;
-    row = memory_zeroed(1, sizeof *row + comparison->side_count * sizeof(struct cell));
+    row = memory_zeroed(1, sizeof *row + column->comparison->side_count * sizeof(struct cell));
     row->name = string_copy(name);
-    HASH_ADD_STR(comparison->calls, name, row);
+    row->kind = "";
+    HASH_ADD_STR(*rows, name, row);
     return row;
+}
+
+static void add_to_cell(const struct table_row *row, void *context)
+{
+    const struct column *column = context;
+    struct cell *cell = &get_row(column, row->name)->cells[column->side];
+    if (column->table == TABLE_COPIES)
+        sample_add(&cell->bytes, (double)row->bytes);
+    if (row->histogram) {
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+            sample_add(&cell->metrics[metric], metric_value(metric, row->histogram));
+        return;
+    }
+    sample_add(&cell->metrics[METRIC_CALLS], (double)row->count);
+    sample_add(&cell->metrics[METRIC_TOTAL], (double)row->total_ns);
+    sample_add(&cell->metrics[METRIC_MEAN], (double)row->total_ns / (double)row->count);
 }
 
 bool comparison_add_run(struct comparison *comparison, size_t side, const struct record *run,
@@ -74,11 +114,8 @@ bool comparison_add_run(struct comparison *comparison, size_t side, const struct
         if (!isnan(value))
             sample_add(&comparison->sides[side].figures[figure], value);
     }
-    FOR_EACH(const struct record_row, call, run->calls) {
-        struct cell *cell = &get_row(comparison, call->name)->cells[side];
-        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-            sample_add(&cell->metrics[metric], metric_value(metric, &call->histogram));
-    }
+    for (enum table table = 0; table < TABLE_COUNT; table++)
+        table_visit(&run->report, table, add_to_cell, &(struct column){comparison, table, side});
     return inputs_add(&comparison->sides[side].sum, run, path);
 }
 
@@ -104,18 +141,30 @@ bool comparison_add_runs(struct comparison *comparison, size_t side, const char 
     return comparison->sides[side].sum.parts > 0 || inputs_complain_of_none(file_or_folder);
 }
 
-static void finish_cell(struct compared_row *row, struct cell *cell, const struct record *sum)
+static void point_at_sum(const struct table_row *sum, void *context)
 {
-    const struct record_row *call = rows_find(sum->calls, row->name);
-    if (call) {
-        cell->histogram = &call->histogram;
-        row->kind = call->kind;
-    }
-    if (report_is_off(&sum->report, "GPUSHIM_STATS"))
-        return;
+    const struct column *column = context;
+    struct compared_row *row = get_row(column, sum->name);
+    row->kind = sum->kind;
+    row->cells[column->side].sparse = sum->sparse;
+    row->cells[column->side].histogram = sum->sparse ? NULL : sum->histogram;
+}
+
+static void fill_with_zeros(struct sample *sample, size_t count)
+{
+    while (sample->count < count)
+        sample_add(sample, 0);
+}
+
+static void finish_cell(struct compared_row *row, const struct column *column)
+{
+    const struct record *sum = &column->comparison->sides[column->side].sum;
+    struct cell *cell = &row->cells[column->side];
+    size_t runs = table_was_recorded(&sum->report, column->table) ? sum->parts : 0;
     for (enum metric metric = 0; metric <= METRIC_TOTAL; metric++)
-        while (cell->metrics[metric].count < sum->parts)
-            sample_add(&cell->metrics[metric], 0);
+        fill_with_zeros(&cell->metrics[metric], runs);
+    if (column->table == TABLE_COPIES)
+        fill_with_zeros(&cell->bytes, runs);
     row->weight = fmax(row->weight, sample_median(&cell->metrics[METRIC_TOTAL]));
 }
 
@@ -242,26 +291,38 @@ static void note_free_wait(struct comparison *comparison)
     bool has_unpooled_side = false;
     for (size_t i = 0; i < comparison->side_count; i++)
         has_unpooled_side |= report_is_off(&comparison->sides[i].sum.report, "GPUSHIM_POOL");
-    if (has_unpooled_side && comparison_find(comparison, FREE_WAIT_ROW))
+    if (has_unpooled_side && find_row(comparison->tables[TABLE_CALLS], FREE_WAIT_ROW))
         strings_add(&comparison->notes,
                     "With the pool off, cudaFree includes its wait for the device.");
 }
 
+static void finish_table(struct comparison *comparison, enum table table)
+{
+    struct column column = {comparison, table, 0};
+    for (; column.side < comparison->side_count; column.side++)
+        table_visit(&comparison->sides[column.side].sum.report, table, point_at_sum, &column);
+    for (column.side = 0; column.side < comparison->side_count; column.side++)
+        FOR_EACH(struct compared_row, row, comparison->tables[table])
+            finish_cell(row, &column);
+    HASH_SORT(comparison->tables[table], by_weight);
+}
+
 void comparison_finish(struct comparison *comparison)
 {
-    for (size_t i = 0; i < comparison->side_count; i++) {
-        struct record *sum = &comparison->sides[i].sum;
-        record_seal(sum);
-        FOR_EACH(struct compared_row, row, comparison->calls)
-            finish_cell(row, &row->cells[i], sum);
-    }
-    HASH_SORT(comparison->calls, by_weight);
+    for (size_t i = 0; i < comparison->side_count; i++)
+        record_seal(&comparison->sides[i].sum);
+    for (enum table table = 0; table < TABLE_COUNT; table++)
+        finish_table(comparison, table);
     if (comparison->side_count == 1) {
+        findings_of_activity(&comparison->findings, "The program", &comparison->sides[0].sum);
         findings_of_record(&comparison->findings, &comparison->sides[0].sum);
         return;
     }
     find_differences(comparison);
     findings_of_comparison(&comparison->findings, comparison);
+    for (size_t i = 0; i < comparison->side_count; i++)
+        findings_of_activity(&comparison->findings, (char[]){side_letter(i), '\0'},
+                             &comparison->sides[i].sum);
     note_method(comparison);
     note_free_wait(comparison);
     for (size_t i = 0; i < comparison->side_count; i++)

@@ -7,6 +7,7 @@
 #define GPUSHIM_CLI_COMPARISON_H
 
 #include "cli/metrics.h"
+#include "cli/tables.h"
 
 #include <jansson.h>
 
@@ -20,7 +21,11 @@ struct side {
 
 struct cell {
     struct sample metrics[METRIC_COUNT];
-    const struct histogram *histogram; /* over all repeats; NULL if the side made no such call */
+    struct sample bytes; /* for a copy */
+
+    /* Over all repeats. A call has the first, and most other rows the second. */
+    const struct histogram *histogram;
+    const struct sparse *sparse;
 };
 
 struct compared_row {
@@ -40,7 +45,7 @@ struct difference {
 struct comparison {
     struct side *sides;
     size_t side_count;
-    struct compared_row *calls; /* the weightiest first, and start-up last */
+    struct compared_row *tables[TABLE_COUNT]; /* each with the weightiest first */
     struct difference *differences;
     size_t difference_count;
     struct strings findings; /* what follows from the figures */
@@ -58,7 +63,9 @@ bool comparison_add_runs(struct comparison *comparison, size_t side, const char 
 /* Every side must have a run. */
 void comparison_finish(struct comparison *comparison);
 
-struct compared_row *comparison_find(const struct comparison *comparison, const char *name);
+/* In the first table that has the name, which is then *table. */
+struct compared_row *comparison_find(const struct comparison *comparison, const char *name,
+                                     enum table *table);
 
 static inline char side_letter(size_t side)
 {

@@ -65,7 +65,7 @@ static json_t *figure_to_json(const struct comparison *comparison, enum figure f
 static json_t *buckets_to_json(const struct histogram *histogram)
 {
     json_t *buckets = json_array();
-    for (size_t i = 0; histogram && i < HISTOGRAM_BUCKETS; i++)
+    for (size_t i = 0; histogram && i <= histogram_bucket(histogram->max_ns); i++)
         if (histogram->buckets[i] > 0)
             json_array_append_new(buckets,
                                   json_pack("[I, I, I]", (json_int_t)histogram_bucket_low(i),
@@ -74,7 +74,8 @@ static json_t *buckets_to_json(const struct histogram *histogram)
     return buckets;
 }
 
-static json_t *row_to_json(const struct compared_row *row, size_t side_count)
+static json_t *row_to_json(const struct compared_row *row, size_t side_count, enum table table,
+                           struct histogram *scratch)
 {
     json_t *sides = json_array();
     for (size_t i = 0; i < side_count; i++) {
@@ -84,17 +85,33 @@ static json_t *row_to_json(const struct compared_row *row, size_t side_count)
                                 sample_to_json(&row->cells[0].metrics[metric],
                                                &row->cells[i].metrics[metric],
                                                metric_measure(metric)));
-        json_object_set_new(cell, "buckets", buckets_to_json(row->cells[i].histogram));
+        if (table == TABLE_COPIES)
+            json_object_set_new(
+                cell, "bytes",
+                sample_to_json(&row->cells[0].bytes, &row->cells[i].bytes, MEASURE_BYTES));
+        const struct sparse *sparse = row->cells[i].sparse;
+        json_object_set_new(
+            cell, "buckets",
+            buckets_to_json(sparse ? sparse_expand(sparse, scratch) : row->cells[i].histogram));
         json_array_append_new(sides, cell);
     }
     return json_pack("{s:o, s:o, s:o}", "name", emit_string(row->name), "kind",
                      emit_string(row->kind), "sides", sides);
 }
 
+static json_t *table_to_json(const struct comparison *comparison, enum table table)
+{
+    struct histogram scratch = {0};
+    json_t *rows = json_array();
+    FOR_EACH(const struct compared_row, row, comparison->tables[table])
+        json_array_append_new(rows, row_to_json(row, comparison->side_count, table, &scratch));
+    return rows;
+}
+
 json_t *comparison_to_json(const struct comparison *comparison)
 {
     json_t *sides = json_array(), *differences = json_array();
-    json_t *figures = json_array(), *calls = json_array();
+    json_t *figures = json_array();
     for (size_t i = 0; i < comparison->side_count; i++)
         json_array_append_new(sides, side_to_json(&comparison->sides[i]));
     for (size_t i = 0; i < comparison->difference_count; i++)
@@ -104,10 +121,11 @@ json_t *comparison_to_json(const struct comparison *comparison)
                                         strings_to_json(&comparison->differences[i].values)));
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         json_array_append_new(figures, figure_to_json(comparison, figure));
-    FOR_EACH(const struct compared_row, row, comparison->calls)
-        json_array_append_new(calls, row_to_json(row, comparison->side_count));
-    return json_pack("{s:s, s:i, s:o, s:o, s:o, s:o, s:o, s:o}", "format", "gpushim-comparison",
-                     "version", 1, "sides", sides, "differences", differences, "findings",
-                     strings_to_json(&comparison->findings), "notes",
-                     strings_to_json(&comparison->notes), "figures", figures, "calls", calls);
+    json_t *whole = json_pack("{s:s, s:i, s:o, s:o, s:o, s:o, s:o}", "format", "gpushim-comparison",
+                              "version", 1, "sides", sides, "differences", differences, "findings",
+                              strings_to_json(&comparison->findings), "notes",
+                              strings_to_json(&comparison->notes), "figures", figures);
+    for (enum table table = 0; table < TABLE_COUNT; table++)
+        json_object_set_new(whole, table_words[table].key, table_to_json(comparison, table));
+    return whole;
 }

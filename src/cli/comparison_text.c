@@ -12,7 +12,23 @@
 #define MOST_CHARTS 12
 #define MOST_CHARTED_CALLS 4
 
-static const enum metric shown_metrics[] = {METRIC_CALLS, METRIC_TOTAL, METRIC_P50, METRIC_P99};
+/* Stands for a copy's bytes among the metrics. */
+#define SHOWN_BYTES METRIC_COUNT
+#define MOST_SHOWN 4
+
+struct shown {
+    enum metric metrics[MOST_SHOWN];
+    size_t count;
+};
+
+static struct shown shown_in(enum table table)
+{
+    if (table == TABLE_COPIES)
+        return (struct shown){{METRIC_CALLS, METRIC_TOTAL, METRIC_P50, SHOWN_BYTES}, 4};
+    if (table == TABLE_RANGE_CALLS)
+        return (struct shown){{METRIC_CALLS, METRIC_TOTAL, METRIC_MEAN}, 3};
+    return (struct shown){{METRIC_CALLS, METRIC_TOTAL, METRIC_P50, METRIC_P99}, 4};
+}
 
 struct view {
     struct text *out;
@@ -152,42 +168,67 @@ static size_t margin_columns(struct screen screen)
     return screen.columns < WIDE_COLUMNS ? 7 : NAME_COLUMNS;
 }
 
-static void add_row(struct view *view, const struct compared_row *row)
+static const struct sample *sample_in(const struct cell *cell, enum metric metric)
+{
+    return metric == SHOWN_BYTES ? &cell->bytes : &cell->metrics[metric];
+}
+
+static void add_name(struct view *view, enum table table, const char *name)
 {
     size_t margin = margin_columns(view->screen);
+    bool is_long = table != TABLE_CALLS && text_columns(name, view->screen.utf8) > margin;
+    bool shorten = is_long && (table == TABLE_KERNELS || table == TABLE_LAUNCHES);
     view->blanks = margin;
-    if (margin < NAME_COLUMNS) {
-        text_add_printable(view->out, row->name, view->screen.utf8, view->screen.columns);
+    if (margin < NAME_COLUMNS || is_long) {
+        text_add_printable(view->out, shorten ? readable_kernel(name).text : name,
+                           view->screen.utf8, view->screen.columns);
         text_add(view->out, "\n");
     } else {
-        view->blanks -= text_add_printable(view->out, row->name, view->screen.utf8, margin);
+        view->blanks -= text_add_printable(view->out, name, view->screen.utf8, margin);
     }
+}
+
+static void add_row(struct view *view, enum table table, const struct compared_row *row)
+{
+    struct shown shown = shown_in(table);
+    add_name(view, table, row->name);
     for (size_t side = 0; side < view->comparison->side_count; side++) {
         add_right(view, (char[]){side_letter(side), '\0'}, 2);
-        for (size_t i = 0; i < COUNT_OF(shown_metrics); i++) {
-            enum metric metric = shown_metrics[i];
-            const struct sample *sample = &row->cells[side].metrics[metric];
-            add_value(view, sample, metric_measure(metric), metric_columns(metric));
-            add_change(view, &row->cells[0].metrics[metric], sample, metric_measure(metric));
+        for (size_t i = 0; i < shown.count; i++) {
+            enum metric metric = shown.metrics[i];
+            enum measure measure = metric == SHOWN_BYTES ? MEASURE_BYTES : metric_measure(metric);
+            const struct sample *sample = sample_in(&row->cells[side], metric);
+            add_value(view, sample, measure, metric_columns(metric));
+            add_change(view, sample_in(&row->cells[0], metric), sample, measure);
         }
         end_line(view);
-        view->blanks = margin;
+        view->blanks = margin_columns(view->screen);
     }
     view->blanks = 0;
 }
 
-static void add_rows(struct view *view, const char *title, const struct compared_row *rows)
+static void add_rows(struct view *view, enum table table)
 {
+    const struct compared_row *rows = view->comparison->tables[table];
+    const char *title = table_words[table].heading;
+    size_t margin = margin_columns(view->screen) + 2;
+    struct shown shown = shown_in(table);
     if (!rows)
         return;
-    start_heading(view, title, margin_columns(view->screen) + 2);
-    for (size_t i = 0; i < COUNT_OF(shown_metrics); i++) {
-        add_right(view, metric_name(shown_metrics[i]), metric_columns(shown_metrics[i]));
+    if (strlen(title) > margin) {
+        text_printf(view->out, "\n%s", title);
+        title = "";
+    }
+    start_heading(view, title, margin);
+    for (size_t i = 0; i < shown.count; i++) {
+        enum metric metric = shown.metrics[i];
+        add_right(view, metric == SHOWN_BYTES ? "bytes" : metric_name(metric),
+                  metric_columns(metric));
         add_right(view, "", CHANGE_COLUMNS);
     }
     end_heading(view);
     FOR_EACH(const struct compared_row, row, rows)
-        add_row(view, row);
+        add_row(view, table, row);
 }
 
 static bool has_shape(const struct compared_row *row, size_t side_count)
@@ -239,8 +280,12 @@ void comparison_write_text(struct text *out, const struct comparison *comparison
     add_sides(&view);
     if (with_run_times)
         add_figures(&view, "run");
-    add_rows(&view, "call", comparison->calls);
-    add_charts(&view, comparison->calls);
+    add_rows(&view, TABLE_CALLS);
+    add_charts(&view, comparison->tables[TABLE_CALLS]);
+    if (is_shown(comparison, FIGURE_BUSY, "gpu"))
+        add_figures(&view, "gpu");
+    for (enum table table = TABLE_KERNELS; table < TABLE_COUNT; table++)
+        add_rows(&view, table);
     add_figures(&view, "pool");
     findings_write(out, screen, "findings", &comparison->findings);
     findings_write(out, screen, "notes", &comparison->notes);

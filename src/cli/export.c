@@ -23,25 +23,55 @@ static void add_cell(struct text *out, const char *name)
     free(cell.data);
 }
 
-void export_csv(struct text *out, const struct report *report, const char *only)
+struct writing {
+    struct text *out;
+    enum table table;
+    const char *only;
+    double all_ns;
+    size_t written;
+};
+
+static bool is_wanted(const struct writing *writing, const struct table_row *row)
 {
-    double all_ns = 0;
-    for (size_t i = 0; i < report->call_count; i++)
-        all_ns += (double)report->calls[i].histogram->total_ns;
+    return !writing->only || strcmp(writing->only, row->name) == 0;
+}
+
+static void add_to_whole(const struct table_row *row, void *context)
+{
+    ((struct writing *)context)->all_ns += (double)row->total_ns;
+}
+
+static void add_csv_row(const struct table_row *row, void *context)
+{
+    const struct writing *writing = context;
+    const struct histogram *histogram = row->histogram;
+    struct text *out = writing->out;
+    if (!is_wanted(writing, row))
+        return;
+    double total = (double)row->total_ns;
+    text_printf(out, "%.1f,%" PRIu64 ",%" PRIu64 ",%.1f,",
+                total > 0 ? 100 * total / writing->all_ns : 0, row->total_ns, row->count,
+                total / (double)row->count);
+    if (histogram)
+        text_printf(out, "%.1f,%" PRIu64 ",%" PRIu64 ",%.1f,",
+                    (double)histogram_percentile(histogram, 500), histogram->min_ns,
+                    histogram->max_ns, (double)histogram_deviation(histogram));
+    else
+        text_add(out, ",,,,");
+    add_cell(out, row->name);
+    if (writing->table == TABLE_COPIES)
+        text_printf(out, ",%" PRIu64, row->bytes);
+    text_add(out, "\n");
+}
+
+void export_csv(struct text *out, const struct report *report, enum table table, const char *only)
+{
+    struct writing writing = {.out = out, .table = table, .only = only};
     text_add(out, "Time (%),Total Time (ns),Num Calls,Avg (ns),Med (ns),Min (ns),Max (ns),"
-                  "StdDev (ns),Name\n");
-    for (size_t i = 0; i < report->call_count; i++) {
-        const struct histogram *histogram = report->calls[i].histogram;
-        if (only && strcmp(only, report->calls[i].name) != 0)
-            continue;
-        double total = (double)histogram->total_ns;
-        text_printf(out, "%.1f,%" PRIu64 ",%" PRIu64 ",%.1f,%.1f,%" PRIu64 ",%" PRIu64 ",%.1f,",
-                    total > 0 ? 100 * total / all_ns : 0, histogram->total_ns, histogram->count,
-                    total / (double)histogram->count, (double)histogram_percentile(histogram, 500),
-                    histogram->min_ns, histogram->max_ns, (double)histogram_deviation(histogram));
-        add_cell(out, report->calls[i].name);
-        text_add(out, "\n");
-    }
+                  "StdDev (ns),Name");
+    text_add(out, table == TABLE_COPIES ? ",Bytes\n" : "\n");
+    table_visit(report, table, add_to_whole, &writing);
+    table_visit(report, table, add_csv_row, &writing);
 }
 
 static double microseconds(uint64_t ns)
@@ -91,16 +121,20 @@ static void add_distribution(struct text *out, const struct histogram *histogram
                 HISTOGRAM_RANGE_BITS - HISTOGRAM_STEP_BITS, 2 << HISTOGRAM_STEP_BITS);
 }
 
-void export_hgrm(struct text *out, const struct report *report, const char *only)
+static void add_hgrm_row(const struct table_row *row, void *context)
 {
-    for (size_t i = 0; i < report->call_count; i++) {
-        if (only && strcmp(only, report->calls[i].name) != 0)
-            continue;
-        if (!only) {
-            text_add(out, i ? "\n# " : "# ");
-            text_add_printable(out, report->calls[i].name, true, SIZE_MAX);
-            text_add(out, "\n");
-        }
-        add_distribution(out, report->calls[i].histogram);
+    struct writing *writing = context;
+    if (!row->histogram || !is_wanted(writing, row))
+        return;
+    if (!writing->only) {
+        text_add(writing->out, writing->written++ ? "\n# " : "# ");
+        text_add_printable(writing->out, row->name, true, SIZE_MAX);
+        text_add(writing->out, "\n");
     }
+    add_distribution(writing->out, row->histogram);
+}
+
+void export_hgrm(struct text *out, const struct report *report, enum table table, const char *only)
+{
+    table_visit(report, table, add_hgrm_row, &(struct writing){.out = out, .only = only});
 }

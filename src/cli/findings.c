@@ -1,6 +1,7 @@
 #include "cli/findings.h"
 
 #include "base/clock.h"
+#include "report/bound.h"
 #include "report/list.h"
 
 #include <math.h>
@@ -126,6 +127,31 @@ void findings_of_slowest(struct strings *findings, const struct record *record)
     free(who);
 }
 
+void findings_of_activity(struct strings *findings, const char *who, const struct record *record)
+{
+    const struct report *report = &record->report;
+    const struct gpu_time *gpu = &report->activity.gpu;
+    if (bound_of(report) != BOUND_UNKNOWN)
+        strings_add(findings,
+                    "%s is bound by %s: the GPU was busy for %s of the run, and %s of the time "
+                    "from its first work to its last.",
+                    who, bound_words(bound_of(report)),
+                    readable_share(gpu->busy_ns, bound_available_ns(report)).text,
+                    readable_share(gpu->busy_ns, gpu->span_ns).text);
+    if (*coverage_caveat(gpu->coverage))
+        strings_add(findings, "%s was not wholly measured (%s).", who,
+                    coverage_caveat(gpu->coverage));
+    if (gpu->lost_records > 0)
+        strings_add(findings, "%s had GPU work that is left out as unfinished or dropped: %s.", who,
+                    readable_count(gpu->lost_records).text);
+    for (int section = 0; section < SECTION_COUNT; section++)
+        if (section != SECTION_COPIES &&
+            activity_has_overflowed(&report->activity.sections[section], section))
+            strings_add(findings, "%s has more than %s %s; the rest share the row %s.", who,
+                        readable_count(MOST_NAMES_IN_SECTION).text, section_words[section].key,
+                        section_words[section].other);
+}
+
 void findings_of_record(struct strings *findings, const struct record *record)
 {
     if (!record->report.complete)
@@ -141,7 +167,7 @@ static const struct compared_row *find_mover(const struct comparison *comparison
 {
     const struct compared_row *mover = NULL;
     *amount = 0;
-    FOR_EACH(const struct compared_row, row, comparison->calls) {
+    FOR_EACH(const struct compared_row, row, comparison->tables[TABLE_CALLS]) {
         struct change change = sample_change(&row->cells[0].metrics[METRIC_TOTAL],
                                              &row->cells[side].metrics[METRIC_TOTAL]);
         if (change.verdict != VERDICT_NOISE && strcmp(row->kind, "startup") != 0 &&

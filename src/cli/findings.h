@@ -4,6 +4,9 @@
 
 #include "cli/comparison.h"
 
+/* What GPUSHIM_KERNELS showed, which the summary says in its own way. `who` opens a sentence. */
+void findings_of_activity(struct strings *findings, const char *who, const struct record *record);
+
 void findings_of_record(struct strings *findings, const struct record *record);
 void findings_of_comparison(struct strings *findings, const struct comparison *comparison);
 

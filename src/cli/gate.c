@@ -139,22 +139,28 @@ static const struct sample *sample_of(const struct gate *gate, const struct comp
     static const struct sample never_called = {&zero, 1};
     if (!gate->call)
         return &comparison->sides[side].figures[gate->figure];
-    const struct compared_row *row = comparison_find(comparison, gate->call);
+    enum table table;
+    const struct compared_row *row = comparison_find(comparison, gate->call, &table);
     return row ? &row->cells[side].metrics[gate->metric] : &never_called;
 }
 
 bool gate_applies(const struct gate *gate, const struct comparison *comparison,
                   struct problem *problem)
 {
+    enum table table = TABLE_CALLS;
+    bool is_found = gate->call && comparison_find(comparison, gate->call, &table);
     for (size_t i = gate->basis == GATE_VALUE; i < comparison->side_count; i++) {
         const struct side *side = &comparison->sides[i];
-        if (gate->call && report_is_off(&side->sum.report, "GPUSHIM_STATS"))
+        if (table != TABLE_CALLS && !table_was_recorded(&side->sum.report, table))
+            return refuse(problem, "%.200s did not measure %s", side->label,
+                          table_words[table].key);
+        if (gate->call && table == TABLE_CALLS && !table_was_recorded(&side->sum.report, table))
             return refuse(problem, "%.200s has no calls: it ran with GPUSHIM_STATS=off",
                           side->label);
         if (!gate->call && side->figures[gate->figure].count == 0)
             return refuse(problem, "%.200s has no such figure", side->label);
     }
-    if (!gate->call || comparison_find(comparison, gate->call))
+    if (!gate->call || is_found)
         return true;
     if (gate->metric <= METRIC_TOTAL && rows_known_kind(gate->call))
         return true;

@@ -57,7 +57,9 @@ src_cli_libcli_la_SOURCES = \
 	src/cli/record.c src/cli/record.h \
 	src/cli/sample.c src/cli/sample.h \
 	src/cli/scratch.c src/cli/scratch.h \
+	src/cli/sections.c src/cli/sections.h \
 	src/cli/sink.c src/cli/sink.h \
+	src/cli/tables.c src/cli/tables.h \
 	src/cli/terminal.c src/cli/terminal.h \
 	src/cli/trial.c src/cli/trial.h \
 	src/cli/triples.c src/cli/triples.h \

@@ -1,6 +1,7 @@
 #include "cli/metrics.h"
 
 #include "base/quantity.h"
+#include "report/bound.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -45,6 +46,9 @@ struct figure_label figure_label(enum figure figure)
     static const struct figure_label labels[FIGURE_COUNT] = {
         {"run", "wall", "wall time"},
         {"run", "work", "without CUDA start-up"},
+        {"gpu", "busy", "busy"},
+        {"gpu", "busy_share", "busy, as a share of the run"},
+        {"gpu", "span", "first work to last"},
         {"pool", "hit_rate", "hit rate"},
         POOL_SCALARS(LABEL_OF_SCALAR)};
     return labels[figure];
@@ -52,9 +56,10 @@ struct figure_label figure_label(enum figure figure)
 
 enum measure figure_measure(enum figure figure)
 {
-    if (figure == FIGURE_WALL || figure == FIGURE_WORK)
+    if (figure == FIGURE_WALL || figure == FIGURE_WORK || figure == FIGURE_BUSY ||
+        figure == FIGURE_SPAN)
         return MEASURE_TIME;
-    if (figure == FIGURE_HIT_RATE)
+    if (figure == FIGURE_HIT_RATE || figure == FIGURE_BUSY_SHARE)
         return MEASURE_SHARE;
     return strstr(figure_label(figure).name, "_bytes") ? MEASURE_BYTES : MEASURE_COUNT;
 }
@@ -66,8 +71,16 @@ double figure_value(enum figure figure, const struct record *record)
     const struct pool_figures *pool = &record->report.pool;
     uint64_t wall_ns = record->report.process.wall_ns;
     bool knows_start_up = wall_ns && !report_is_off(&record->report, "GPUSHIM_STATS");
+    const struct gpu_time *gpu = &record->report.activity.gpu;
+    double devices = bound_is_busy_known(&record->report) ? (double)gpu->devices : NAN;
+    double available_ns =
+        isnan(devices) || !wall_ns ? NAN : (double)bound_available_ns(&record->report);
     const double values[FIGURE_COUNT] = {
-        wall_ns ? (double)wall_ns : NAN, knows_start_up ? record_work_ns(record) : NAN,
+        wall_ns ? (double)wall_ns : NAN,
+        knows_start_up ? record_work_ns(record) : NAN,
+        (double)gpu->busy_ns / devices,
+        (double)gpu->busy_ns / available_ns,
+        (double)gpu->span_ns / devices,
         pool->requests ? (double)pool->hits / (double)pool->requests : NAN,
         POOL_SCALARS(VALUE_OF_SCALAR)};
     return values[figure];

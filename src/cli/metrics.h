@@ -36,6 +36,9 @@ double metric_value(enum metric metric, const struct histogram *histogram);
 enum figure {
     FIGURE_WALL,
     FIGURE_WORK,
+    FIGURE_BUSY,
+    FIGURE_BUSY_SHARE,
+    FIGURE_SPAN,
     FIGURE_HIT_RATE,
     POOL_SCALARS(FIGURE_OF_SCALAR) FIGURE_COUNT
 };

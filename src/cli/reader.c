@@ -221,14 +221,9 @@ static void read_histogram(struct fields fields, struct histogram *histogram)
     read_squares(fields, histogram);
 }
 
-static void read_row(struct fields fields, struct record_row **rows)
+static void read_call(struct fields fields, const char *name, void *context)
 {
-    const char *name = json_string_value(member(fields, "name"));
-    if (!name) {
-        expected(fields, "name", "a string");
-        return;
-    }
-    fields.place = name;
+    struct record_row **rows = context;
     if (rows_find(*rows, name))
         expected(fields, "name", "given only once");
     const char *kind = member(fields, "kind") ? string(fields, "kind") : rows_known_kind(name);
@@ -236,17 +231,94 @@ static void read_row(struct fields fields, struct record_row **rows)
         read_histogram(fields, &rows_get(rows, name, kind ? kind : "")->histogram);
 }
 
-static void read_rows(struct fields top, const char *key, struct record_row **rows)
+typedef void row_reader(struct fields fields, const char *name, void *context);
+
+static void read_rows(struct fields owner, const char *key, size_t most, row_reader *read,
+                      void *context)
 {
-    json_t *list = member(top, key), *row;
+    json_t *list = member(owner, key), *row;
     size_t i;
     if (!json_is_array(list))
-        expected(top, key, "a list");
-    if (json_array_size(list) > READER_MOST_ROWS)
-        refuse(top.problem, "more than the limit of %d %s", READER_MOST_ROWS, key);
-    json_array_foreach(list, i, row)
-        if (is_sound(top))
-            read_row((struct fields){row, key, top.problem}, rows);
+        expected(owner, key, "a list");
+    if (json_array_size(list) > most)
+        refuse(owner.problem, "more than the limit of %zu %s", most, key);
+    json_array_foreach(list, i, row) {
+        struct fields fields = {row, key, owner.problem};
+        const char *name = json_string_value(member(fields, "name"));
+        if (name)
+            read((struct fields){row, name, owner.problem}, name, context);
+        else
+            expected(fields, "name", "a string");
+    }
+}
+
+#define SMALL_ENOUGH "small enough to add up in 63 bits"
+
+static void read_inner_call(struct fields fields, const char *name, void *range)
+{
+    if (!sections_add_call(range, name, required_number(fields, "count"),
+                           required_number(fields, "total_ns")))
+        expected(fields, "total_ns", SMALL_ENOUGH);
+}
+
+static void read_times(struct fields row, const char *key, struct sparse *times)
+{
+    struct fields fields = inner(row, key);
+    fields.place = row.place;
+    if (!fields.object || required_number(fields, "count") == 0)
+        return;
+    struct histogram histogram = {0};
+    read_histogram(fields, &histogram);
+    if (is_sound(fields) && !sections_add_times(times, &histogram))
+        expected(row, key, SMALL_ENOUGH);
+}
+
+struct section_reading {
+    struct sections *sections;
+    enum section section;
+};
+
+/* Names that differ only in bytes that are not UTF-8 come back alike, so a name may repeat. */
+static void read_activity_row(struct fields fields, const char *name, void *context)
+{
+    const struct section_reading *reading = context;
+    struct activity_row *row = sections_row(reading->sections, reading->section, name);
+    read_times(fields, section_words[reading->section].time_key, &row->time);
+    if (reading->section == SECTION_KERNELS)
+        read_times(fields, "launch", &row->launch);
+    if (reading->section == SECTION_COPIES &&
+        !sections_add_number(&row->bytes, number(fields, "bytes")))
+        expected(fields, "bytes", SMALL_ENOUGH);
+    if (reading->section == SECTION_RANGES && member(fields, "calls"))
+        read_rows(fields, "calls", READER_MOST_CALLS_IN_RANGE, read_inner_call, row);
+}
+
+/* A coverage from some later release promises nothing. */
+static enum coverage coverage_named(const char *key)
+{
+    for (enum coverage coverage = COVERAGE_FULL; coverage < COVERAGE_COUNT; coverage++)
+        if (strcmp(key, coverage_key(coverage)) == 0)
+            return coverage;
+    return COVERAGE_MIXED;
+}
+
+#define READ_GPU_SCALAR(name) gpu->name = number(fields, #name);
+
+static void read_activity(struct fields top, struct record *record)
+{
+    struct gpu_time *gpu = &record->report.activity.gpu;
+    struct fields fields = inner(top, "gpu_time");
+    bool is_on = fields.object != NULL;
+    for (int section = 0; section < SECTION_COUNT; section++) {
+        if (!member(top, section_words[section].key))
+            continue;
+        is_on = true;
+        read_rows(top, section_words[section].key, READER_MOST_ROWS, read_activity_row,
+                  &(struct section_reading){&record->sections, section});
+    }
+    if (is_on)
+        gpu->coverage = coverage_named(string(fields, "coverage"));
+    GPU_TIME_SCALARS(READ_GPU_SCALAR)
 }
 
 bool reader_parse(char *bytes, size_t length, struct record *record, struct problem *problem)
@@ -265,7 +337,8 @@ bool reader_parse(char *bytes, size_t length, struct record *record, struct prob
     read_gpu(inner(top, "gpu"), record);
     read_settings(inner(top, "settings"), record);
     read_pool(inner(top, "pool"), &report->pool);
-    read_rows(top, "calls", &record->calls);
+    read_rows(top, "calls", READER_MOST_ROWS, read_call, &record->calls);
+    read_activity(top, record);
     if (is_sound(top))
         record_seal(record);
     else

@@ -7,6 +7,7 @@
 #include "cli/record.h"
 
 #define READER_MOST_ROWS 50000
+#define READER_MOST_CALLS_IN_RANGE 500
 
 /* These fill an empty record, and leave it empty when they return false. */
 bool reader_parse(char *bytes, size_t length, struct record *record, struct problem *problem);

@@ -42,6 +42,7 @@ void record_free(struct record *record)
 {
     free_process(&record->report.process);
     free_rows(record->calls);
+    sections_free(&record->sections);
     free_settings(record->settings);
     strings_free(&record->cards);
     free((void *)record->report.calls);
@@ -202,12 +203,14 @@ bool record_add(struct record *sum, const struct record *part)
     struct report_merged merged = {sum->parts ? record_processes(sum) : 0, record_wall_ns(sum)};
     bool fits = add_to(&merged.processes, record_processes(part)) &&
                 add_to(&merged.total_wall_ns, record_wall_ns(part));
+    fits &= sections_add_gpu_time(&sum->report.activity.gpu, &part->report.activity.gpu,
+                                  sum->parts == 0);
     add_identity(sum, part);
     if (merged.processes > 1)
         sum->report.merged = merged;
     sum->parts++;
     return fits && add_pool(&sum->report.pool, &part->report.pool) &&
-           add_rows(&sum->calls, part->calls);
+           add_rows(&sum->calls, part->calls) && sections_add(&sum->sections, &part->sections);
 }
 
 static int by_total(const struct record_row *a, const struct record_row *b)
@@ -246,6 +249,8 @@ void record_seal(struct record *record)
     report->call_count = 0;
     FOR_EACH(const struct record_row, row, record->calls)
         calls[report->call_count++] = (struct report_call){row->name, row->kind, &row->histogram};
+
+    sections_seal(&record->sections, &report->activity);
 
     HASH_SORT(record->settings, as_in_the_manual);
     struct report_setting *listed =

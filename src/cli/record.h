@@ -8,6 +8,7 @@
 #define GPUSHIM_CLI_RECORD_H
 
 #include "cli/memory.h"
+#include "cli/sections.h"
 #include "report/report.h"
 
 /* The value of a setting on which the parts of a sum disagree. */
@@ -31,6 +32,7 @@ struct record_setting {
 struct record {
     struct report report;
     struct record_row *calls;
+    struct sections sections;
     struct record_setting *settings;
     struct strings cards;
     bool mixed_commands, mixed_drivers, mixed_ranks;

@@ -4,6 +4,7 @@
 #include "hook/handlers.h"
 #include "hook/process.h"
 #include "launch/launch.h"
+#include "profile/collector.h"
 #include "stats/dump.h"
 #include "trace/trace.h"
 
@@ -148,6 +149,8 @@ static struct teardown teardown_begin(bool likely)
 {
     bool locked = pthread_rwlock_wrlock(&lifetime) == 0;
 
+    if (likely)
+        collector_flush();
     pool_teardown_begin(likely);
     return (struct teardown){locked, locked ? launch_teardown_begin() : 0};
 }

@@ -4,6 +4,7 @@
 
 #include "hook/calls.h"
 #include "hook/loader.h"
+#include "hook/profile.h"
 
 EARLY static int hooked_call(const char *symbol)
 {
@@ -27,15 +28,9 @@ static void *substitute(enum call_id call, void *handle, void *answer)
 /* A plugin also sees its own dependencies, which need not be in the global scope. */
 static void *find_near(enum call_id call, const void *caller)
 {
-    Dl_info info;
-    void *object = dladdr(caller, &info) ? loader_open_loaded(info.dli_fname) : NULL;
+    void *answer = loader_find_near(calls[call].symbol, caller);
 
-    if (!object)
-        return NULL;
-
-    void *answer = loader_find(object, calls[call].symbol);
-    dlclose(object);
-    return answer == calls[call].hook ? NULL : substitute(call, object, answer);
+    return answer == calls[call].hook ? NULL : substitute(call, NULL, answer);
 }
 
 /* The search has met this library's export. Would it have found anything without it? */
@@ -68,12 +63,22 @@ static void *dlsym_hooked(void *handle, const char *symbol)
     return answer;
 }
 
+/* Likewise. */
+static void *dlsym_of_claim(void *handle, const char *symbol)
+{
+    return profile_look_up_claim(handle, symbol, __builtin_return_address(0));
+}
+
 /* For dlsym_entry.S. */
 dlsym_function *dlsym_choose(void *handle, const char *symbol);
 
 EARLY dlsym_function *dlsym_choose(void *handle, const char *symbol)
 {
-    return handle == RTLD_NEXT || hooked_call(symbol) < 0 ? loader_next_dlsym() : dlsym_hooked;
+    if (handle == RTLD_NEXT)
+        return loader_next_dlsym();
+    if (hooked_call(symbol) >= 0)
+        return dlsym_hooked;
+    return profile_is_claim(symbol) ? dlsym_of_claim : loader_next_dlsym();
 }
 
 /*

@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "hook/handlers.h"
 #include "launch/launch.h"
+#include "profile/collector.h"
 #include "stats/dump.h"
 #include "trace/trace.h"
 
@@ -77,6 +78,8 @@ static void *keep_house(void *unused)
     while (!atomic_load(&main_may_be_gone) || !is_last_thread()) {
         nanosleep(&(struct timespec){.tv_nsec = (long)period}, NULL);
 
+        collector_flush();
+
         uint64_t now = clock_now_ns();
         if (now - last_snapshot >= settings.interval_ns) {
             struct pool_figures figures;
@@ -94,7 +97,8 @@ static void *keep_house(void *unused)
 
 static bool is_needed(void)
 {
-    return settings.pool || tracing || settings.output[0] || settings.serialize > SERIALIZE_SUBMIT;
+    return settings.pool || settings.kernels || tracing || settings.output[0] ||
+           settings.serialize > SERIALIZE_SUBMIT;
 }
 
 void housekeeper_start(void)

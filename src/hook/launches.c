@@ -1,5 +1,6 @@
 /* Hooks of the four kinds of launch. */
 #include "hook/handlers.h"
+#include "hook/profile.h"
 #include "launch/launch.h"
 
 struct attempt {
@@ -34,18 +35,27 @@ ALWAYS_INLINE bool again(struct attempt *attempt, CUresult *result)
     return true;
 }
 
-ALWAYS_INLINE CUresult end(const struct attempt *attempt, CUresult result)
+/* For a timed launch that is serialized, or counted by kernel. */
+static NOINLINE CUresult end_in_detail(const struct attempt *attempt, CUresult result)
 {
     const struct launch *launch = &attempt->launch;
+    uint64_t ticks = clock_ticks() - (attempt->start + launch->lock_ticks + launch->device_ticks);
 
-    if (LIKELY(!settings.serialize) || !attempt->start)
-        return finish(attempt->row, attempt->start, result);
-    result =
-        finish(attempt->row, attempt->start + launch->lock_ticks + launch->device_ticks, result);
-    stats_record(ROW_LAUNCH_WAIT, launch->lock_ticks);
+    stats_record(attempt->row, ticks);
+    if (settings.serialize)
+        stats_record(ROW_LAUNCH_WAIT, launch->lock_ticks);
     if (launch->device_ticks)
         stats_record(ROW_KERNEL_WAIT, launch->device_ticks);
-    return result;
+    if (settings.kernels && launch->function && !launch->captured && result == CUDA_SUCCESS)
+        profile_launch(launch->function, ticks);
+    return finish(NO_ROW, 0, result);
+}
+
+ALWAYS_INLINE CUresult end(const struct attempt *attempt, CUresult result)
+{
+    if (UNLIKELY(settings.serialize | settings.kernels) && attempt->start)
+        return end_in_detail(attempt, result);
+    return finish(attempt->row, attempt->start, result);
 }
 
 /* The last arguments are the first fields of a struct launch. */

@@ -87,16 +87,22 @@ EARLY void *loader_next_function(const char *name)
     return before; /* this library was opened by the program, or stands behind libc */
 }
 
+EARLY void *loader_next_once(void **found, const char *name)
+{
+    void *next = __atomic_load_n(found, __ATOMIC_RELAXED);
+
+    if (!next) {
+        next = loader_next_function(name);
+        __atomic_store_n(found, next, __ATOMIC_RELAXED);
+    }
+    return next;
+}
+
 EARLY dlsym_function *loader_next_dlsym(void)
 {
     static void *found;
-    void *next = __atomic_load_n(&found, __ATOMIC_RELAXED);
 
-    if (!next) {
-        next = loader_next_function("dlsym");
-        __atomic_store_n(&found, next, __ATOMIC_RELAXED);
-    }
-    return (dlsym_function *)next;
+    return (dlsym_function *)loader_next_once(&found, "dlsym");
 }
 
 static void *without_error(void *answer)
@@ -116,6 +122,19 @@ void *loader_find(void *handle, const char *name)
 void *loader_open_loaded(const char *name)
 {
     return without_error(dlopen(name, RTLD_LAZY | RTLD_NOLOAD));
+}
+
+void *loader_find_near(const char *name, const void *caller)
+{
+    Dl_info info;
+    void *object = dladdr(caller, &info) ? loader_open_loaded(info.dli_fname) : NULL;
+
+    if (!object)
+        return NULL;
+
+    void *answer = loader_find(object, name);
+    dlclose(object);
+    return answer;
 }
 
 bool loader_same_object(const void *a, const void *b)

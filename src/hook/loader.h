@@ -17,11 +17,18 @@ typedef void *dlsym_function(void *handle, const char *name);
 /* The next definition of a libc function. Allocates nothing, locks nothing and sets no error. */
 void *loader_next_function(const char *name);
 
+/* The same, looked up only until *found is set. */
+void *loader_next_once(void **found, const char *name);
+
 /* The next dlsym, which may be another interposer's. As safe as the above. */
 dlsym_function *loader_next_dlsym(void);
 
 /* libc's own dlsym, called from this library. Leaves no error behind. */
 void *loader_find(void *handle, const char *name);
+
+/* The same in the object at `caller` and its dependencies, which need not be in the global scope.
+ */
+void *loader_find_near(const char *name, const void *caller);
 
 /* A handle of a loaded object, or null. Leaves no error behind. */
 void *loader_open_loaded(const char *name);

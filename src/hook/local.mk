@@ -20,6 +20,8 @@ libgpushim_la_SOURCES = \
 	src/hook/pools.c \
 	src/hook/process.c \
 	src/hook/process.h \
+	src/hook/profile.c \
+	src/hook/profile.h \
 	src/hook/queries.c \
 	src/hook/streams.c \
 	src/hook/wiring.c \

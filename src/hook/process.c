@@ -10,8 +10,10 @@
 #include "hook/housekeeper.h"
 #include "hook/loader.h"
 #include "hook/observed.h"
+#include "hook/profile.h"
 #include "hook/wiring.h"
 #include "launch/launch.h"
+#include "profile/collector.h"
 #include "stats/dump.h"
 #include "trace/trace.h"
 
@@ -25,6 +27,8 @@ static void after_fork(void)
     contexts_after_fork();
     housekeeper_after_fork();
     stats_after_fork();
+    if (settings.kernels)
+        collector_prepare();
     dump_after_fork();
     trace_after_fork();
 }
@@ -58,6 +62,8 @@ static void start(void)
     clock_init();
     stats_init();
     wiring_connect();
+    if (settings.kernels)
+        profile_init();
     pool_init();
     dump_init();
     trace_start();
@@ -105,6 +111,8 @@ void process_expect_exit(enum call_id call)
 
 void process_cuda_is_up(void)
 {
+    if (settings.kernels)
+        profile_cuda_is_up();
     housekeeper_start();
 }
 

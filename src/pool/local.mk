@@ -1,7 +1,5 @@
 noinst_LTLIBRARIES += src/pool/libpool.la
 src_pool_libpool_la_SOURCES = \
-	src/base/lock.c \
-	src/base/lock.h \
 	src/pool/arena.c \
 	src/pool/arena.h \
 	src/pool/async.h \

@@ -1,4 +1,5 @@
 /* The report file, as docs/formats.md describes it. */
+#include "report/bound.h"
 #include "report/report.h"
 
 #include <inttypes.h>
@@ -108,26 +109,26 @@ static void add_pool(struct text *out, const struct pool_figures *pool)
     text_add(out, "\n  },\n");
 }
 
-static void add_buckets(struct text *out, const struct histogram *histogram)
+static void add_buckets(struct text *out, int indent, const struct histogram *histogram)
 {
     size_t written = 0;
-    text_add(out, "      \"buckets\": [");
+    text_printf(out, "%*s\"buckets\": [", indent, "");
     for (size_t i = 0; i < HISTOGRAM_BUCKETS; i++) {
         if (histogram->buckets[i] == 0)
             continue;
         uint64_t high = histogram_bucket_high(i);
         if (i == HISTOGRAM_BUCKETS - 1 && histogram->max_ns > high)
             high = histogram->max_ns;
-        text_printf(out, "%s%s[%" PRIu64 ", %" PRIu64 ", %" PRIu64 "]", written ? "," : "",
-                    written % 4 ? " " : "\n        ", histogram_bucket_low(i), high,
-                    histogram->buckets[i]);
+        text_printf(out, "%s%s%*s[%" PRIu64 ", %" PRIu64 ", %" PRIu64 "]", written ? "," : "",
+                    written % 4 ? "" : "\n", written % 4 ? 1 : indent + 2, "",
+                    histogram_bucket_low(i), high, histogram->buckets[i]);
         written++;
     }
-    text_add(out, "\n      ]\n");
+    text_printf(out, "\n%*s]\n", indent, "");
 }
 
 /* As a string, because few parsers keep an integer of this size. */
-static void add_squares(struct text *out, unsigned __int128 squares)
+static void add_squares(struct text *out, int indent, unsigned __int128 squares)
 {
     char digits[40] = "";
     char *first = &digits[sizeof digits - 1];
@@ -135,27 +136,89 @@ static void add_squares(struct text *out, unsigned __int128 squares)
         *--first = (char)('0' + squares % 10);
         squares /= 10;
     } while (squares > 0);
-    add_string_member(out, 6, "sum_of_squares", first);
+    add_string_member(out, indent, "sum_of_squares", first);
+}
+
+/* The last members of an object. */
+static void add_histogram(struct text *out, int indent, const struct histogram *histogram)
+{
+    add_number_member(out, indent, "count", histogram->count);
+    add_number_member(out, indent, "total_ns", histogram->total_ns);
+    add_number_member(out, indent, "min_ns", histogram->min_ns);
+    add_number_member(out, indent, "max_ns", histogram->max_ns);
+    add_number_member(out, indent, "mean_ns", histogram_mean(histogram));
+    add_number_member(out, indent, "stddev_ns", histogram_deviation(histogram));
+    add_number_member(out, indent, "p50_ns", histogram_percentile(histogram, 500));
+    add_number_member(out, indent, "p90_ns", histogram_percentile(histogram, 900));
+    add_number_member(out, indent, "p99_ns", histogram_percentile(histogram, 990));
+    add_squares(out, indent, histogram->squares);
+    add_buckets(out, indent, histogram);
 }
 
 static void add_call(struct text *out, const struct report_call *call)
 {
-    const struct histogram *histogram = call->histogram;
     text_add(out, "\n    {\n");
     add_string_member(out, 6, "name", call->name);
     add_string_member(out, 6, "kind", call->kind);
-    add_number_member(out, 6, "count", histogram->count);
-    add_number_member(out, 6, "total_ns", histogram->total_ns);
-    add_number_member(out, 6, "min_ns", histogram->min_ns);
-    add_number_member(out, 6, "max_ns", histogram->max_ns);
-    add_number_member(out, 6, "mean_ns", histogram_mean(histogram));
-    add_number_member(out, 6, "stddev_ns", histogram_deviation(histogram));
-    add_number_member(out, 6, "p50_ns", histogram_percentile(histogram, 500));
-    add_number_member(out, 6, "p90_ns", histogram_percentile(histogram, 900));
-    add_number_member(out, 6, "p99_ns", histogram_percentile(histogram, 990));
-    add_squares(out, histogram->squares);
-    add_buckets(out, histogram);
+    add_histogram(out, 6, call->histogram);
     text_add(out, "    }");
+}
+
+/* A row's members bring the comma before them, since any of them may be absent. */
+static void add_sparse(struct text *out, const char *key, const struct sparse *sparse,
+                       struct histogram *scratch)
+{
+    if (sparse_expand(sparse, scratch)->count == 0)
+        return;
+    text_printf(out, ",\n      \"%s\": {\n", key);
+    add_histogram(out, 8, scratch);
+    text_add(out, "      }");
+}
+
+static void add_inner_calls(struct text *out, const struct inner_call *call)
+{
+    text_add(out, ",\n      \"calls\": [");
+    for (const char *comma = ""; call; call = atomic_load(&call->next), comma = ",") {
+        text_printf(out, "%s\n        {\"name\": ", comma);
+        add_string(out, call->name);
+        text_printf(out, ", \"count\": %" PRIu64 ", \"total_ns\": %" PRIu64 "}",
+                    atomic_load(&call->count), atomic_load(&call->total_ns));
+    }
+    text_add(out, "\n      ]");
+}
+
+static void add_section(struct text *out, const struct report_activity *activity,
+                        enum section section)
+{
+    text_printf(out, ",\n  \"%s\": [", section_words[section].key);
+    for (size_t i = 0; i < activity->sections[section].count; i++) {
+        const struct activity_row *row = activity->sections[section].rows[i].row;
+        text_printf(out, "%s\n    {\n      \"name\": ", i ? "," : "");
+        add_string(out, row->name);
+        if (section == SECTION_COPIES)
+            text_printf(out, ",\n      \"bytes\": %" PRIu64, atomic_load(&row->bytes));
+        add_sparse(out, "launch", &row->launch, activity->scratch);
+        add_sparse(out, section_words[section].time_key, &row->time, activity->scratch);
+        if (section == SECTION_RANGES)
+            add_inner_calls(out, atomic_load(&row->calls));
+        text_add(out, "\n    }");
+    }
+    text_add(out, "\n  ]");
+}
+
+#define ADD_GPU_FIGURE(name) add_number_member(out, 4, #name, gpu->name);
+
+static void add_activity(struct text *out, const struct report *report)
+{
+    const struct gpu_time *gpu = &report->activity.gpu;
+    if (gpu->coverage == COVERAGE_OFF)
+        return;
+    text_add(out, ",\n  \"gpu_time\": {\n");
+    add_string_member(out, 4, "coverage", coverage_key(gpu->coverage));
+    GPU_TIME_SCALARS(ADD_GPU_FIGURE)
+    text_printf(out, "    \"bound_by\": \"%s\"\n  }", bound_key(bound_of(report)));
+    for (int section = 0; section < SECTION_COUNT; section++)
+        add_section(out, &report->activity, section);
 }
 
 void report_write_json(struct text *out, const struct report *report)
@@ -177,5 +240,7 @@ void report_write_json(struct text *out, const struct report *report)
         text_add(out, i ? "," : "");
         add_call(out, &report->calls[i]);
     }
-    text_add(out, "\n  ]\n}\n");
+    text_add(out, "\n  ]");
+    add_activity(out, report);
+    text_add(out, "\n}\n");
 }

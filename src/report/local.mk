@@ -1,5 +1,8 @@
 noinst_LTLIBRARIES += src/report/libreport.la
 src_report_libreport_la_SOURCES = \
+	src/report/activity.c src/report/activity.h \
+	src/report/activity_text.c src/report/activity_text.h \
+	src/report/bound.c src/report/bound.h \
 	src/report/chart.c src/report/chart.h \
 	src/report/histogram.c src/report/histogram.h \
 	src/report/json.c \
@@ -7,4 +10,5 @@ src_report_libreport_la_SOURCES = \
 	src/report/readable.c src/report/readable.h \
 	src/report/report.h \
 	src/report/screen.h \
+	src/report/sparse.c src/report/sparse.h \
 	src/report/summary.c

@@ -4,6 +4,7 @@
 #include "base/quantity.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* Three significant digits, in the first of `units` (here from small to large) that needs no more.
  */
@@ -90,6 +91,28 @@ struct readable readable_share(uint64_t part, uint64_t whole)
     struct text out = text_in(figure.text, sizeof figure.text);
     text_printf(&out, "%" PRIu64 ".%" PRIu64 "%%", per_mille / 10, per_mille % 10);
     return figure;
+}
+
+#define IDENTIFIER "ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz0123456789"
+
+static size_t length_if_first(const char *string, const char *start)
+{
+    return strncmp(string, start, strlen(start)) == 0 ? strlen(start) : 0;
+}
+
+struct readable_name readable_kernel(const char *name)
+{
+    struct readable_name shorter;
+    struct text out = text_in(shorter.text, sizeof shorter.text);
+    for (name += length_if_first(name, "void "); *name && !out.error;) {
+        size_t word = length_if_first(name, "(anonymous namespace)") + strspn(name, IDENTIFIER);
+        size_t colons = word > 0 ? length_if_first(name + word, "::") : 0;
+        size_t length = word > 0 ? word + colons : 1;
+        if (!colons)
+            text_add_bytes(&out, name, length);
+        name += length;
+    }
+    return shorter;
 }
 
 void readable_add_right(struct text *out, struct readable figure, size_t columns)

@@ -18,6 +18,13 @@ struct readable readable_driver(int version);              /* "12.8" for 12080 *
 /* "12.3%". It is "0%" only for none, and "100%" only for all. */
 struct readable readable_share(uint64_t part, uint64_t whole);
 
+struct readable_name {
+    char text[4 * WIDE_COLUMNS + 8]; /* enough to be cut again for any screen */
+};
+
+/* A C++ kernel's name without its "void" and its namespaces, which many kernels have in common. */
+struct readable_name readable_kernel(const char *name);
+
 /* Add a figure aligned to the right, or a name from outside aligned to the left. */
 void readable_add_right(struct text *out, struct readable figure, size_t columns);
 void readable_add_left(struct text *out, const char *name, bool utf8, size_t columns);

@@ -8,6 +8,7 @@
 
 #include "base/figures.h"
 #include "base/text.h"
+#include "report/activity.h"
 #include "report/histogram.h"
 #include "report/screen.h"
 
@@ -54,6 +55,7 @@ struct report {
     const struct report_call *calls; /* the greatest total first */
     size_t call_count;
     struct pool_figures pool;
+    struct report_activity activity;
 };
 
 bool report_is_off(const struct report *report, const char *setting);

@@ -12,7 +12,8 @@
 #define NAME_COLUMNS 27
 
 struct screen {
-    size_t columns; /* from NARROW_COLUMNS to WIDE_COLUMNS */
+    size_t columns;   /* from NARROW_COLUMNS to WIDE_COLUMNS */
+    size_t most_rows; /* of kernels, and of ranges; 0 for all */
     bool utf8;
     bool color;
 };

@@ -1,4 +1,5 @@
 /* The report as text: a heading, the table of calls, their charts, and the pool's figures. */
+#include "report/activity_text.h"
 #include "report/chart.h"
 #include "report/list.h"
 #include "report/readable.h"
@@ -175,10 +176,12 @@ void report_write_summary(struct text *out, const struct report *report, const c
     add_heading(&list, report);
     add_table(out, report, screen);
     add_charts(out, report, screen);
+    activity_write_tables(out, &report->activity, screen);
     text_add(out, "\n");
     list_next(&list, "timing");
     if (report_is_off(report, "GPUSHIM_STATS"))
         list_add(&list, "off (GPUSHIM_STATS)");
+    activity_write_verdict(&list, report);
     add_pool(&list, report);
     if (path)
         add_path(&list, path);

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define FINISH_PATIENCE_MS 3000
+#define SUMMARY_ROWS 10
 #define SUMMARY_SIZE 16384
 
 static struct {
@@ -104,8 +105,9 @@ static void finish(const struct report *report)
     static char buffer[SUMMARY_SIZE];
     struct text out = text_in(buffer, sizeof buffer);
     out.drain = drain_to_stderr;
-    report_write_summary(&out, report, saved ? output_path() : NULL,
-                         (struct screen){.columns = WIDE_COLUMNS, .utf8 = settings.utf8});
+    report_write_summary(
+        &out, report, saved ? output_path() : NULL,
+        (struct screen){.columns = WIDE_COLUMNS, .most_rows = SUMMARY_ROWS, .utf8 = settings.utf8});
     text_flush(&out);
 }
 

@@ -1,6 +1,7 @@
 #include "stats/gather.h"
 
 #include "base/settings.h"
+#include "stats/ledger.h"
 #include "stats/process.h"
 #include "stats/stats.h"
 
@@ -30,6 +31,7 @@ static struct storage {
     const char *cards[MOST_CARDS];
     struct report_call calls[ROW_COUNT];
     struct histogram histograms[ROW_COUNT]; /* used from the front; the rest stays untouched */
+    struct ledger_view ledger;
 } snapshot_storage, final_storage;
 
 void gather_init(void)
@@ -113,6 +115,7 @@ const struct report *gather_report(const struct pool_figures *pool, bool complet
         .calls = storage->calls,
         .call_count = gather_calls(storage),
         .pool = *pool,
+        .activity = ledger_read(&storage->ledger, complete),
     };
     return &storage->report;
 }

@@ -1,7 +1,9 @@
 noinst_LTLIBRARIES += src/stats/libstats.la
 src_stats_libstats_la_SOURCES = \
+	src/stats/busy.c src/stats/busy.h \
 	src/stats/dump.c src/stats/dump.h \
 	src/stats/gather.c src/stats/gather.h \
+	src/stats/ledger.c src/stats/ledger.h \
 	src/stats/output.c src/stats/output.h \
 	src/stats/path.c src/stats/path.h \
 	src/stats/process.c src/stats/process.h \

@@ -2,6 +2,8 @@
 #ifndef GPUSHIM_STATS_ROWS_H
 #define GPUSHIM_STATS_ROWS_H
 
+#include <stdint.h>
+
 /* A KIND_WAIT row is time the shim spent waiting for a call, and is left out of that call's row. */
 enum row_kind {
     KIND_STARTUP,
@@ -56,6 +58,7 @@ static inline const char *row_kind_name(enum row_kind kind)
     X(ROW_MEMSET_ASYNC, "cudaMemsetAsync", KIND_COPY)                     \
     X(ROW_DRIVER_START, "driver start-up", KIND_STARTUP)                  \
     X(ROW_CONTEXT_START, "context start-up", KIND_STARTUP)                \
+    X(ROW_CUPTI_START, "CUPTI start-up", KIND_STARTUP)                    \
     X(ROW_FREE_WAIT, "cudaFree device wait", KIND_WAIT)                   \
     X(ROW_LAUNCH_WAIT, "launch lock wait", KIND_WAIT)                     \
     X(ROW_KERNEL_WAIT, "launch device wait", KIND_WAIT)
@@ -63,6 +66,11 @@ static inline const char *row_kind_name(enum row_kind kind)
 #define ROW_ENUMERATOR(id, name, kind) id,
 enum row {
     ROWS(ROW_ENUMERATOR) ROW_COUNT
+};
+
+struct row_total {
+    uint64_t count;
+    uint64_t ns;
 };
 
 #endif

@@ -44,8 +44,16 @@ static struct shard *claim_shard(void)
 
 static void on_thread_end(void *shard)
 {
-    stats_recorder = (struct recorder){.thread_is_ending = true};
+    stats_recorder = (struct recorder){.totals = stats_recorder.totals, .thread_is_ending = true};
     atomic_store(&((struct shard *)shard)->owned, false);
+}
+
+void stats_total_into(struct row_total *totals)
+{
+    stats_recorder.totals = totals;
+    atomic_signal_fence(memory_order_release);
+    stats_recorder.tick_limit =
+        stats_recorder.shard && !totals ? UINT64_MAX / tick_source.scale : 0;
 }
 
 /* A thread keeps a shard only if it is sure to give it back. Any other borrows one per sample. */
@@ -55,8 +63,7 @@ static void try_to_keep(struct shard *shard)
         pthread_setspecific(thread_end_key, shard) != 0)
         return;
     stats_recorder.shard = shard;
-    atomic_signal_fence(memory_order_release);
-    stats_recorder.tick_limit = UINT64_MAX / tick_source.scale;
+    stats_total_into(stats_recorder.totals);
 }
 
 void stats_record_slowly(enum row row, uint64_t ticks)
@@ -73,6 +80,10 @@ void stats_record_slowly(enum row row, uint64_t ticks)
         return;
 
     uint64_t ns = clock_ticks_to_ns(ticks);
+    if (stats_recorder.totals) {
+        stats_recorder.totals[row].count++;
+        stats_recorder.totals[row].ns += ns;
+    }
     shard_record(shard, row, histogram_bucket(ns), ns);
     shard_add(&shard->squares_high[row], (uint64_t)((unsigned __int128)ns * ns >> 64));
     if (shard != stats_recorder.shard)
@@ -89,7 +100,7 @@ void stats_after_fork(void)
 {
     if (stats_recorder.shard)
         pthread_setspecific(thread_end_key, NULL);
-    stats_recorder = (struct recorder){0};
+    stats_recorder = (struct recorder){.totals = stats_recorder.totals};
     for (struct shard *shard = atomic_exchange(&shards, NULL), *next; shard; shard = next) {
         next = shard->next;
         munmap(shard, sizeof *shard);

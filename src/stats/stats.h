@@ -34,9 +34,10 @@ struct shard {
 
 struct recorder {
     /* Fewer ticks than this are under 2^32 ns, so 64 bits hold their product and square. It is 0
-     * while the thread has no shard: one comparison finds every unusual case. */
+     * while the thread has no shard, or has `totals`: one comparison finds every unusual case. */
     uint64_t tick_limit;
     struct shard *shard;
+    struct row_total *totals;
     bool thread_is_ending;
 };
 
@@ -51,6 +52,9 @@ void stats_after_fork(void);
 /* Adds up a row over all threads, past and present. Safe in a signal handler. A sample that is
  * being recorded meanwhile may show in only some of the figures. */
 void stats_read(enum row row, struct histogram *sum);
+
+/* Also adds this thread's samples to totals[row], until it is called with NULL. At any time. */
+void stats_total_into(struct row_total *totals);
 
 __attribute__((cold)) void stats_record_slowly(enum row row, uint64_t ticks);
 

@@ -1,5 +1,6 @@
 CLI_TESTS = \
 	tests/cli/test_compare.py \
+	tests/cli/test_kernel_rows.py \
 	tests/cli/test_page.py \
 	tests/cli/test_programs.py \
 	tests/cli/test_report.py

@@ -48,6 +48,29 @@ def report(calls: Mapping[str, Sequence[int]], wall_ns: int = 10**9, **fields: A
     return {**head, "process": process, "calls": rows, **fields}
 
 
+def times(samples: Sequence[int]) -> Json:
+    return {key: value for key, value in call("", samples).items() if key != "name"}
+
+
+def activity(scale: int = 1, name: str = "add<float>") -> Json:
+    """A made-up report from GPUSHIM_KERNELS=on, whose GPU does `scale` times the work."""
+    launches = [4000, 4000]
+    gpu = {"devices": 1, "busy_ns": 160000 * scale, "span_ns": 200000 * scale}
+    runs = [ns * scale for ns in (10000, 20000, 30000)]
+    inside = {"name": "cudaLaunchKernel", "count": 2, "total_ns": 8000}
+    return report(
+        {"cudaLaunchKernel": launches},
+        10**7,
+        gpu_time={"coverage": "full", **gpu},
+        kernels=[
+            {"name": name, "launch": times(launches), "gpu": times(runs)},
+            {"name": "graphed", "gpu": times([100000 * scale])},
+        ],
+        copies=[{"name": "host to device", "bytes": scale << 20, "gpu": times([4000 * scale] * 2)}],
+        ranges=[{"name": "loop", "time": times([10**6 * scale]), "calls": [inside]}],
+    )
+
+
 def environment(**variables: str) -> dict[str, str]:
     """Over the simulated driver, with nothing from the user's own session."""
     driver = str(BUILD / "tests/sim/.libs")

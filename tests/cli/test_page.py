@@ -8,7 +8,7 @@ import sys
 import unittest
 from html import unescape
 
-from support import HOSTILE, Case, report
+from support import HOSTILE, Case, activity, report
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
 
@@ -58,6 +58,23 @@ class Page(Case):
         self.assertEqual(seen, "rgb(16, 20, 25); fits; 2 drawn; 0 fetched")
         self.assertNotIn("<img", re.sub('aria-label="[^"]*"', "", page))
         self.assertIn(f"<h3>{name}</h3>", unescape(page))
+
+    def test_kernels_copies_and_ranges(self):
+        name = f"void ns::{HOSTILE}" + "x" * 500
+        self.save("a", activity(name=name))
+        self.save("b", report({}))
+        self.gpushim("compare", "a", "b", "-o", "page.html")
+        seen, page = self.render("--window-size=1200,900")
+        self.assertRegex(seen, "fits; [1-9][0-9]* drawn")
+        self.assertNotIn("<img", re.sub('aria-label="[^"]*"', "", page))
+        for words in (
+            f"<code>{name}</code>",
+            "<h2>Launches, by kernel</h2>",
+            "<td>1.00 MiB</td>",
+            "loop > cudaLaunchKernel",
+            "A is bound by its kernels",
+        ):
+            self.assertIn(words, unescape(page))
 
 
 if __name__ == "__main__":

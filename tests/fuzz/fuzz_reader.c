@@ -14,12 +14,19 @@ const char *const fuzz_words[] = {"0",        "7",    "9223372036854775807",
                                   ",",        "null", "\"x\":1,",
                                   "[9,9,0],", " ",    NULL};
 
+#define TIMES "{\"count\":2,\"total_ns\":10,\"min_ns\":5,\"max_ns\":5,\"buckets\":[[5,5,2]]}"
+
 static const char sound[] =
     "{\"format\":\"gpushim-report\",\"version\":1,\"process\":{\"wall_ns\":900,\"command\":\"app\"}"
     ","
     "\"merged\":{\"processes\":2,\"total_wall_ns\":1000},\"settings\":{\"GPUSHIM_POOL\":\"on\"},"
     "\"pool\":{\"requests\":3,\"hits\":2},\"calls\":[{\"name\":\"cudaMalloc\",\"count\":3,"
-    "\"total_ns\":140,\"min_ns\":5,\"max_ns\":130,\"buckets\":[[5,5,2],[130,131,1]]}]}";
+    "\"total_ns\":140,\"min_ns\":5,\"max_ns\":130,\"buckets\":[[5,5,2],[130,131,1]]}],"
+    "\"gpu_time\":{\"coverage\":\"full\",\"devices\":1,\"busy_ns\":5,\"span_ns\":90},"
+    "\"kernels\":[{\"name\":\"void a::k()\",\"launch\":" TIMES ",\"gpu\":" TIMES "}],"
+    "\"copies\":[{\"name\":\"memset\",\"bytes\":8,\"gpu\":" TIMES "}],"
+    "\"ranges\":[{\"name\":\"r\",\"time\":" TIMES ","
+    "\"calls\":[{\"name\":\"cudaMalloc\",\"count\":2,\"total_ns\":9}]}]}";
 
 static int check_for_escapes(void *context, const char *bytes, size_t length)
 {
@@ -35,8 +42,10 @@ static void show(const struct record *record)
     struct screen screen = {.columns = NARROW_COLUMNS, .utf8 = true};
     out.drain = check_for_escapes;
     report_write_summary(&out, &record->report, NULL, screen);
-    export_csv(&out, &record->report, NULL);
-    export_hgrm(&out, &record->report, NULL);
+    for (enum table table = 0; table < TABLE_COUNT; table++) {
+        export_csv(&out, &record->report, table, NULL);
+        export_hgrm(&out, &record->report, table, NULL);
+    }
 
     struct comparison comparison;
     comparison_init(&comparison, (char *[]){"a", "b"}, 2);

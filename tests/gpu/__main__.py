@@ -18,6 +18,7 @@ from . import (
     suite_command,
     suite_examples,
     suite_frameworks,
+    suite_kernels,
     suite_safety,
     suite_serialize,
     suite_trace,
@@ -28,6 +29,7 @@ from .harness import Check, Failed, Job, Skipped, last_line
 SUITES = {
     "frameworks": suite_frameworks.RESULTS,
     "launches": suite_frameworks.LAUNCHES,
+    "kernels": suite_kernels.KERNELS,
     "examples": suite_examples.EXAMPLES,
     "stress": suite_safety.STRESS,
     "runtime": suite_safety.RUNTIME,

@@ -1,4 +1,5 @@
 GPU_TESTS = tests/gpu/stress tests/gpu/runtime tests/gpu/ordered_free tests/gpu/overlap
+GPU_TESTS += tests/gpu/timed
 NVCC_BUILT += $(GPU_TESTS)
 
 $(GPU_TESTS): %: %.nv.o
@@ -16,12 +17,14 @@ GPU_PYTHON_FILES = \
 	tests/gpu/suite_command.py \
 	tests/gpu/suite_examples.py \
 	tests/gpu/suite_frameworks.py \
+	tests/gpu/suite_kernels.py \
 	tests/gpu/suite_safety.py \
 	tests/gpu/suite_serialize.py \
 	tests/gpu/suite_trace.py \
 	tests/gpu/apps/cupy_app.py \
 	tests/gpu/apps/jax_app.py \
 	tests/gpu/apps/torch_app.py \
+	tests/gpu/apps/torch_ranges_app.py \
 	tests/gpu/apps/triton_app.py
 
 EXTRA_DIST += tests/gpu/pattern.cuh $(GPU_TESTS:%=%.cu) $(GPU_PYTHON_FILES)

@@ -3,6 +3,7 @@ UNIT_SUPPORT = tests/unit/unit.h tests/unit/seeded.h
 
 if HAVE_CMOCKA
 unit_tests = \
+	tests/unit/test_activity \
 	tests/unit/test_dump \
 	tests/unit/test_log \
 	tests/unit/test_settings \
@@ -23,6 +24,7 @@ tests_unit_test_settings_SOURCES = tests/unit/test_settings.c $(UNIT_CHILD)
 tests_unit_test_settings_LDADD = $(UNIT_LIBS)
 tests_unit_test_siblings_SOURCES = tests/unit/test_siblings.c $(UNIT_CHILD)
 tests_unit_test_siblings_LDADD = $(UNIT_LIBS)
+tests_unit_test_activity_LDADD = $(UNIT_LIBS)
 tests_unit_test_stats_LDADD = $(UNIT_LIBS)
 tests_unit_test_summary_LDADD = $(UNIT_LIBS)
 tests_unit_test_text_LDADD = $(UNIT_LIBS)

@@ -2,6 +2,8 @@
 const BINS_PER_DECADE = 12;
 const PLOT_HEIGHT = 170;
 const PLOTS_AT_ONCE = 24;
+const ROWS_AT_ONCE = 100;
+const LONGEST_NAME = 160;
 const COLORS = 6;
 
 const alone = data.sides.length === 1;
@@ -65,20 +67,30 @@ function wordsTable(title, rows) {
       html("tbody", html("tr", html("td.name", name), values.map((value) => html("td", value))))));
 }
 
-function rowsTable(title, rows) {
-  const metrics = alone ? ["count", "total", "mean", "p50", "p90", "p99", "max"] : ["count", "total", "p50", "p90", "p99"];
+// A kernel's name can run to kilobytes. The whole of it is a click away.
+function kernelName(name) {
+  if (name.length <= LONGEST_NAME) return name;
+  const short = name.replace(/^void |(\b\w+|\(anonymous namespace\))::/g, "").slice(0, LONGEST_NAME);
+  return html("details.whole", html("summary", `${short}…`), html("code", name));
+}
+
+function rowsTable(title, rows, { metrics, label }) {
   const totals = rows.filter(isWork).flatMap((row) => row.sides.map((cell) => cell.total.value ?? 0));
   const longest = totals.reduce((a, b) => Math.max(a, b), 1);
   const bar = (cell, i) => cell.total.value > 0 &&
     html("div.bar", { style: `${tint(i).style}; width: ${(100 * cell.total.value) / longest}%` });
-  return table("table.rows",
+  const body = (row) => html("tbody", row.sides.map((cell, i) => html("tr",
+    i === 0 && html("td.name", { rowspan: row.sides.length }, label(row.name)),
+    !alone && html("td", chip(i)),
+    html("td.track", isWork(row) && bar(cell, i)),
+    metrics.map((name) => valueCells(cell[name], name !== "count" && name !== "bytes")))));
+  const card = table("table.rows",
     [html("th.name", title), !alone && html("th"), html("th.track"),
       metrics.map((name) => [html("th", name), !alone && html("th")])],
-    rows.map((row) => html("tbody", row.sides.map((cell, i) => html("tr",
-      i === 0 && html("td.name", { rowspan: row.sides.length }, row.name),
-      !alone && html("td", chip(i)),
-      html("td.track", isWork(row) && bar(cell, i)),
-      metrics.map((name) => valueCells(cell[name], name !== "count")))))));
+    rows.slice(0, ROWS_AT_ONCE).map(body));
+  const all = html("button", { type: "button" }, `Show all ${rows.length.toLocaleString("en")}`);
+  all.onclick = () => { fill(card.firstChild, {}, rows.slice(ROWS_AT_ONCE).map(body)); all.remove(); };
+  return fill(card, {}, [rows.length > ROWS_AT_ONCE && all]);
 }
 
 // In decades, wide enough for all of these rows.
@@ -133,30 +145,42 @@ function percentiles(row, width) {
     row.sides.map((cell, i) => svg("path", { class: "curve", d: line(cell, counts[i], x, y), ...tint(i) })));
 }
 
-function plotCard(row, axis) {
+function plotCard(row, axis, { noun, label }) {
   const legend = row.sides.map((cell, i) => html("span", chip(i),
-    cell.buckets.length ? `p50 ${cell.p50.text} · p99 ${cell.p99.text}` : "no such call"));
-  return html("div.card", html("h3", row.name), html("div.legend", legend), html("div.plots",
+    cell.buckets.length ? `p50 ${cell.p50.text} · p99 ${cell.p99.text}` : `no such ${noun}`));
+  return html("div.card", html("h3", label(row.name)), html("div.legend", legend), html("div.plots",
     plot(`${row.name}: share of calls by latency`, (width) => histogram(row, axis, width)),
     plot(`${row.name}: latency by percentile`, (width) => percentiles(row, width))));
 }
 
-function plotCards(allRows) {
-  const rows = allRows.filter((row) => isWork(row) && row.sides.some((cell) => cell.count.value > 1));
+function plotCards(allRows, sort) {
+  const rows = allRows.filter((row) => isWork(row) && row.sides.some((cell) => cell.count.value > 1 && cell.buckets.length));
   if (rows.length === 0) return null;
   const axis = timeAxis(rows), stack = html("div.stack"), more = html("button", { type: "button" }, "Show more");
   const add = () => {
-    stack.append(...rows.splice(0, PLOTS_AT_ONCE).map((row) => plotCard(row, axis)), more);
+    stack.append(...rows.splice(0, sort.plots).map((row) => plotCard(row, axis, sort)), more);
     if (rows.length === 0) more.remove();
   };
   more.onclick = () => { add(); drawPlots(); };
   add();
-  return [html("h2", "Latency"),
-    html("p.soft", "For each call: the share of calls by latency, on one log axis for all, and the latency by percentile."), stack];
+  return [sort.noun === "call" && [html("h2", "Latency"),
+    html("p.soft", "For each call: the share of calls by latency, on one log axis for all, and the latency by percentile.")], stack];
 }
 
-function rowsSection(title, noun, rows) {
-  return rows.length > 0 && [html("h2", title), rowsTable(noun, rows), plotCards(rows)];
+function rowsSection(title, noun, rows, choices) {
+  const metrics = alone ? ["count", "total", "mean", "p50", "p90", "p99", "max"] : ["count", "total", "p50", "p90", "p99"];
+  const sort = { noun, metrics, label: (name) => name, plots: 3, ...choices };
+  return rows.length > 0 && [html("h2", title), rowsTable(noun, rows, sort), plotCards(rows, sort)];
+}
+
+function figuresTable(rows) {
+  return table("table", [html("th"), data.sides.map((_, i) => [html("th", chip(i)), !alone && html("th")])],
+    rows.map((row) => html("tbody", html("tr", html("td.name", row.words), row.sides.map((cell) => valueCells(cell, false))))));
+}
+
+function gpuSection() {
+  const rows = data.figures.filter(({ name, sides }) => name.startsWith("gpu.") && sides.some((cell) => cell.value > 0));
+  return rows.length > 0 && [html("h2", "GPU"), figuresTable(rows)];
 }
 
 // One row for each key that any side has.
@@ -170,8 +194,7 @@ function poolSection() {
     name === "pool.requests" || (name.startsWith("pool.") && sides.some((cell) => cell.value > 0)));
   const perRun = (count, side) => Math.round((count ?? 0) / side.runs).toLocaleString("en");
   return [html("h2", "Pool"), html("div.row",
-    table("table", [html("th"), data.sides.map((_, i) => [html("th", chip(i)), !alone && html("th")])],
-      rows.map((row) => html("tbody", html("tr", html("td.name", row.words), row.sides.map((cell) => valueCells(cell, false)))))),
+    figuresTable(rows),
     html("div", html("div.stack", { style: "margin: 0" },
       wordsTable("hits by source", bySide("reuse", perRun)),
       wordsTable("forwarded to the driver", bySide("forwarded", perRun)))))];
@@ -180,7 +203,13 @@ function poolSection() {
 fill(main, {}, [
   heading(),
   html("div.stack", html("div.row", data.sides.map(sideCard)), sentences(), wordsTable("what differs", data.differences)),
-  rowsSection("Calls", "call", data.calls),
+  gpuSection(),
+  rowsSection("Kernels, on the GPU", "kernel", data.kernels, { label: kernelName }),
+  rowsSection("Launches, by kernel", "kernel", data.launches, { label: kernelName }),
+  rowsSection("Copies and memsets, on the GPU", "copy", data.copies, { metrics: ["count", "bytes", "total", "p50", "p99"] }),
+  rowsSection("Ranges", "range", data.ranges),
+  rowsSection("Calls in ranges", "range > call", data.range_calls, { metrics: ["count", "total", "mean"] }),
+  rowsSection("Calls", "call", data.calls, { plots: PLOTS_AT_ONCE }),
   poolSection(),
   html("details", html("summary", "Settings"), wordsTable("setting", bySide("settings", (value) => value || "(unset)"))),
 ]);
