@@ -92,8 +92,10 @@ class Session:
         for scenario in self.scenarios:
             for row in self.rows(scenario):
                 self.bench.timer(row)
-                if self.wants_details(scenario):
+                if self.wants_details(scenario) and scenario.detail_ms:
                     self.bench.observer(row)
+                if self.wants_details(scenario) and scenario.kernel_times:
+                    self.bench.profiler(row)
         for server in self.bench.all_servers():
             self.attempt(machine, "last", server.ready)
             machine.update(machine.pop("last", {}))

@@ -31,6 +31,7 @@ class Scenario:
     detail_ms: int = 60
     detail_units: int = 20_000
     repeat_factor: int = 1
+    kernel_times: bool = False
 
 
 MALLOC = Row("cudaMalloc", "malloc")
@@ -115,6 +116,7 @@ SCENARIOS = (
             (SHIM_ASYNC, SHIM_ASYNC.serialized()) if threads == 16 else (),
             unit="item",
             detail_ms=0,
+            kernel_times=True,
         )
         for threads in (4, 16)
     ),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import signal
 import subprocess
 import sys
 import tempfile
@@ -24,7 +25,8 @@ SCALE = bundle.ROOT / "tests/bench/scale"
 TRAINING = [sys.executable, "-B", "-m", "bench.training"]
 
 SNAPSHOT_MS = 10
-TRAINING_PROCESSES = 3  # of each kind: two processes differ more than two repeats in one do
+KERNELS_PER_ITEM = 2
+TRAINING_PROCESSES = 5  # of each kind: two processes differ more than two repeats in one do
 TRAINING_STEPS = 15
 
 
@@ -68,6 +70,20 @@ class Observed(Server):
             time.sleep(2 * SNAPSHOT_MS / 1000)
         raise ServerError("the shim's report was not refreshed")
 
+    def kernels(self, launches_above: int) -> tuple[int, int]:
+        """The count and total GPU time of all kernels, once more have run and all are recorded."""
+        deadline = time.monotonic() + 2
+        while time.monotonic() < deadline:
+            rows = json.loads(self.report.read_text()).get("kernels", [])
+            launched, ran, ns = (
+                sum(row.get(side, {}).get(key, 0) for row in rows)
+                for side, key in (("launch", "count"), ("gpu", "count"), ("gpu", "total_ns"))
+            )
+            if ran == launched > launches_above:
+                return ran, ns
+            time.sleep(SNAPSHOT_MS / 1000)
+        raise ServerError("the shim's report lacks the kernels' times")
+
 
 class Bench(contextlib.ExitStack):
     """Owns the processes: one for each group of settings, shared by all the scenarios."""
@@ -87,6 +103,18 @@ class Bench(contextlib.ExitStack):
     def all_servers(self) -> list[Server]:
         return [*self.servers.values(), *(s for group in self.trainers.values() for s in group)]
 
+    @contextlib.contextmanager
+    def quiet(self) -> Iterator[None]:
+        """Stops the observed processes, whose frequent snapshots would disturb a timing."""
+        observed = [s.process for s in self.servers.values() if isinstance(s, Observed)]
+        for process in observed:
+            process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            for process in observed:
+                process.send_signal(signal.SIGCONT)
+
     def timer(self, row: Row) -> Server:
         """Runs with exactly the row's settings."""
         if row.settings not in self.servers:
@@ -98,11 +126,27 @@ class Bench(contextlib.ExitStack):
         """Runs the detail pass, which for the shim needs a report to read."""
         if not row.pooled:
             return self.timer(row)
-        key = "observed", row.settings
-        if key not in self.servers:
-            server = Observed(row.settings or (), self.folder / f"{len(self.servers)}.json")
-            self.servers[key] = self.enter_context(server)
-        return self.servers[key]
+        return self.observed(row.settings or ())
+
+    def observed(self, settings: tuple[str, ...]) -> Observed:
+        if ("observed", settings) not in self.servers:
+            started = Observed(settings, self.folder / f"{len(self.servers)}.json")
+            self.servers["observed", settings] = self.enter_context(started)
+        server = self.servers["observed", settings]
+        assert isinstance(server, Observed)
+        return server
+
+    def profiler(self, row: Row) -> Observed:
+        """Takes the kernels' times, in a pass of their own, since that slows launches."""
+        settings = ("POOL=off",) if row.settings is None else row.settings
+        return self.observed((*(one for one in settings if one != "STATS=off"), "KERNELS=on"))
+
+    def mean_kernel_ns(self, scenario: Scenario, row: Row) -> float:
+        server = self.profiler(row)
+        count, ns = server.kernels(0)
+        answer = server.ask(f"time {scenario.name} {row.allocator} {self.ms}")
+        later_count, later_ns = server.kernels(count + KERNELS_PER_ITEM * answer["units"] - 1)
+        return (later_ns - ns) / (later_count - count)
 
     def start_trainers(self) -> None:
         for name, settings in ("bare", None), ("gpushim", ()):
@@ -113,12 +157,15 @@ class Bench(contextlib.ExitStack):
         """A row that goes wrong keeps its error, and the others go on."""
         results: list[Json] = [{"name": row.name, "gpushim": row.pooled} for row in rows]
         answers: list[list[Json]] = [[] for _ in rows]
-        for round_number in range(1 + self.repeats * scenario.repeat_factor):  # the first warms up
-            for turn in take_turns(len(rows), round_number):
-                with noting_errors(results[turn]):
-                    if "error" not in results[turn]:
-                        request = f"time {scenario.name} {rows[turn].allocator} {self.ms}"
-                        answers[turn].append(self.timer(rows[turn]).ask(request))
+        with self.quiet():
+            for round_number in range(
+                1 + self.repeats * scenario.repeat_factor
+            ):  # the first warms up
+                for turn in take_turns(len(rows), round_number):
+                    with noting_errors(results[turn]):
+                        if "error" not in results[turn]:
+                            request = f"time {scenario.name} {rows[turn].allocator} {self.ms}"
+                            answers[turn].append(self.timer(rows[turn]).ask(request))
         for server in {self.timer(row) for row in rows}:
             with contextlib.suppress(ServerError):
                 server.ask("release")
@@ -132,6 +179,10 @@ class Bench(contextlib.ExitStack):
             if details and scenario.detail_ms and row.allocator != "none":
                 with noting_errors(result):
                     result["detail"] = self.detail(scenario, row)
+        if details and scenario.kernel_times:
+            with contextlib.suppress(ServerError):  # without CUPTI, the column stays empty
+                for row, result in zip(rows, results):
+                    result["kernel_ns"] = self.mean_kernel_ns(scenario, row)
         return {"title": scenario.title, "unit": scenario.unit, "rows": results}
 
     def detail(self, scenario: Scenario, row: Row) -> Json:
@@ -167,9 +218,10 @@ class Bench(contextlib.ExitStack):
         """Milliseconds for a step: the median of each process, then the median of those."""
         servers = [server for pair in zip(*self.trainers.values()) for server in pair]
         times: dict[Server, list[float]] = {server: [] for server in servers}
-        for round_number in range(self.repeats):
-            for turn in take_turns(len(servers), round_number):
-                times[servers[turn]].append(servers[turn].ask(str(TRAINING_STEPS))["ms"])
+        with self.quiet():
+            for round_number in range(self.repeats):
+                for turn in take_turns(len(servers), round_number):
+                    times[servers[turn]].append(servers[turn].ask(str(TRAINING_STEPS))["ms"])
         return {
             name: summarize([median(times[server]) for server in group])
             for name, group in self.trainers.items()

@@ -37,7 +37,8 @@ def amount(count: float | None) -> str:
 
 def throughput_table(scenario: Json) -> str:
     lines = [["allocator", f"time/{scenario['unit']}", "spread", "rate/s", "failures"]]
-    lines[0] += ["peak live", "reserved"]
+    kernels = any("kernel_ns" in row for row in scenario["rows"])
+    lines[0] += ["mean kernel"] if kernels else ["peak live", "reserved"]
     for row in scenario["rows"]:
         if "ns" not in row:
             continue
@@ -45,9 +46,10 @@ def throughput_table(scenario: Json) -> str:
         times = [duration(row["ns"]["median"]), f"{row['ns']['spread']:.0%}"]
         counts = [amount(row["per_second"]), str(row["failures"] + detail.get("failures", 0))]
         peaks = [size(detail.get(key)) for key in ("peak_live_bytes", "peak_reserved_bytes")]
-        lines.append([row["name"], *times, *counts, *peaks])
+        last = [duration(row.get("kernel_ns"))] if kernels else peaks
+        lines.append([row["name"], *times, *counts, *last])
     detailed = any("detail" in row for row in scenario["rows"])
-    return format_table(lines, "<>>>>>>" if detailed else "<>>>>")
+    return format_table(lines, "<>>>>>>" if detailed else "<>>>>>" if kernels else "<>>>>")
 
 
 def latency_table(rows: list[Json]) -> str:
