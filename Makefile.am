@@ -36,3 +36,4 @@ include tests/kernels/local.mk
 include tests/gpu/local.mk
 include tests/bench/local.mk
 include tests/trace/local.mk
+include tests/debugging/local.mk

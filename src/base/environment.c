@@ -1,4 +1,4 @@
-/* The one file that reads the environment: settings, the launcher's rank, and the locale. */
+/* The one file that reads the environment: settings, the launcher's signs, and the locale. */
 #include "base/log.h"
 #include "base/quantity.h"
 #include "base/settings.h"
@@ -35,6 +35,22 @@ static int find_rank(char *const *environment)
             return (int)rank;
     }
     return NO_RANK;
+}
+
+/* Profilers set the injection paths too, to libraries of their own. */
+static const char *find_sanitizer_variable(char *const *environment)
+{
+    static const char *const own[] = {"NV_SANITIZER_INJECTION_TRANSPORT_TYPE",
+                                      "NV_SANITIZER_INJECTION_PORT_RANGE_BEGIN",
+                                      "NV_SANITIZER_INJECTION_PORT_BASE"};
+    static const char *const shared[] = {"NVTX_INJECTION64_PATH", "CUDA_INJECTION64_PATH"};
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        if (*lookup(environment, own[i]))
+            return own[i];
+    for (size_t i = 0; i < COUNT_OF(shared); i++)
+        if (strstr(lookup(environment, shared[i]), SANITIZER_LIBRARY))
+            return shared[i];
+    return NULL;
 }
 
 bool settings_locale_is_utf8(char *const *environment)
@@ -132,6 +148,7 @@ static void warn_of_value(const struct setting *setting, const char *value)
 void settings_load_from(char *const *environment)
 {
     settings.rank = find_rank(environment);
+    settings.sanitizer_variable = find_sanitizer_variable(environment);
     settings.utf8 = settings_locale_is_utf8(environment);
     for (size_t i = 0; i < SETTING_COUNT; i++)
         setting_parse(&setting_table[i], "", &settings);

@@ -17,6 +17,9 @@
 /* Not a setting: `gpushim run` names an empty file here, to learn whether CUDA was ever called. */
 #define WITNESS_VARIABLE "_GPUSHIM_WITNESS"
 
+/* What compute-sanitizer loads into its target. */
+#define SANITIZER_LIBRARY "libsanitizer-collection.so"
+
 enum free_mode {
     FREE_WAIT,
     FREE_ORDERED,
@@ -63,6 +66,8 @@ struct settings {
 
     int rank;  /* given by the job's launcher, or NO_RANK */
     bool utf8; /* whether the locale's terminal shows UTF-8 */
+
+    const char *sanitizer_variable; /* the name of one that compute-sanitizer sets, or null */
 
     char output[PATH_MAX];  /* a path pattern; empty for no report */
     char trace[PATH_MAX];   /* likewise */

@@ -23,6 +23,8 @@ libgpushim_la_SOURCES = \
 	src/hook/profile.c \
 	src/hook/profile.h \
 	src/hook/queries.c \
+	src/hook/sanitizer.c \
+	src/hook/sanitizer.h \
 	src/hook/streams.c \
 	src/hook/wiring.c \
 	src/hook/wiring.h \

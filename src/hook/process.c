@@ -11,6 +11,7 @@
 #include "hook/loader.h"
 #include "hook/observed.h"
 #include "hook/profile.h"
+#include "hook/sanitizer.h"
 #include "hook/wiring.h"
 #include "launch/launch.h"
 #include "profile/collector.h"
@@ -59,6 +60,7 @@ static void start(void)
 {
     note_origin();
     settings_load();
+    sanitizer_make_way();
     clock_init();
     stats_init();
     wiring_connect();

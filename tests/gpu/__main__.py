@@ -16,6 +16,7 @@ from pathlib import Path
 from . import (
     bundle,
     suite_command,
+    suite_debugging,
     suite_examples,
     suite_frameworks,
     suite_kernels,
@@ -31,6 +32,7 @@ SUITES = {
     "launches": suite_frameworks.LAUNCHES,
     "kernels": suite_kernels.KERNELS,
     "examples": suite_examples.EXAMPLES,
+    "sanitizer": suite_debugging.SANITIZER,
     "stress": suite_safety.STRESS,
     "runtime": suite_safety.RUNTIME,
     "serialize": suite_serialize.SERIALIZE,

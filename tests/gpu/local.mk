@@ -1,4 +1,5 @@
-GPU_TESTS = tests/gpu/stress tests/gpu/runtime tests/gpu/ordered_free tests/gpu/overlap
+GPU_TESTS = tests/gpu/planted \
+	tests/gpu/stress tests/gpu/runtime tests/gpu/ordered_free tests/gpu/overlap
 GPU_TESTS += tests/gpu/timed
 NVCC_BUILT += $(GPU_TESTS)
 
@@ -15,6 +16,7 @@ GPU_PYTHON_FILES = \
 	tests/gpu/bundle.py \
 	tests/gpu/harness.py \
 	tests/gpu/suite_command.py \
+	tests/gpu/suite_debugging.py \
 	tests/gpu/suite_examples.py \
 	tests/gpu/suite_frameworks.py \
 	tests/gpu/suite_kernels.py \

@@ -1,0 +1,94 @@
+// Memory bugs for compute-sanitizer to find, each a write of one word.
+//
+//     planted plain|async none|overrun|neighbour|after-free
+//
+// It leaves its environment and its memory map in PID.environ and PID.maps, which show how the
+// sanitizer attached.
+#include "../../examples/example.h"
+
+#include <fstream>
+#include <string>
+#include <unistd.h>
+
+constexpr size_t WHOLE = 1024;  // blocks of this size lie end to end
+constexpr size_t RAGGED = 1000; // and these leave a gap
+
+static bool in_order;
+static cudaStream_t stream;
+
+__global__ void planted_write(char *where)
+{
+    *reinterpret_cast<int *>(where) = 1;
+}
+
+static char *take(size_t size)
+{
+    char *block;
+    CHECK(in_order ? cudaMallocAsync(&block, size, stream) : cudaMalloc(&block, size));
+    return block;
+}
+
+static void give(char *block)
+{
+    CHECK(in_order ? cudaFreeAsync(block, stream) : cudaFree(block));
+}
+
+static cudaError_t write_to(char *where)
+{
+    planted_write<<<1, 1, 0, stream>>>(where);
+    return cudaStreamSynchronize(stream);
+}
+
+static void save_surroundings()
+{
+    std::string pid = std::to_string(getpid());
+    printf("pid %s\n", pid.c_str());
+    fflush(stdout);
+    std::ofstream(pid + ".maps") << std::ifstream("/proc/self/maps").rdbuf();
+    std::ofstream variables(pid + ".environ");
+    for (char **entry = environ; *entry; entry++) {
+        // Results get passed around, and other variables may hold secrets.
+        std::string text = *entry, name = text.substr(0, text.find('='));
+        bool tells = false;
+        for (const char *word : {"SANITIZER", "INJECTION", "TRACKING", "LD_", "GPUSHIM"})
+            tells |= name.find(word) != std::string::npos;
+        variables << (tells ? text : name) << '\n';
+    }
+}
+
+int main(int argc, char **argv)
+{
+    std::string family = argc == 3 ? argv[1] : "", bug = argc == 3 ? argv[2] : "";
+    bool known = bug == "none" || bug == "overrun" || bug == "neighbour" || bug == "after-free";
+    if (!known || (family != "plain" && family != "async")) {
+        fputs("usage: planted plain|async none|overrun|neighbour|after-free\n", stderr);
+        return 2;
+    }
+    in_order = family == "async";
+    stream = create_stream();
+    save_surroundings();
+
+    // A pool would serve the first block from this one, which is large enough to hide an overrun.
+    give(take(WHOLE));
+    size_t size = bug == "overrun" ? RAGGED : WHOLE;
+    char *first = take(size), *second = take(size);
+    CHECK(write_to(first));
+    CHECK(write_to(second + size - sizeof(int)));
+
+    char *target = first;
+    if (bug == "after-free") {
+        give(first);
+        CHECK(cudaStreamSynchronize(stream));
+    } else if (bug != "none") {
+        target = first + size;
+    }
+    printf("target %p\n", static_cast<void *>(target));
+    fflush(stdout);
+    printf("result %s\n", cudaGetErrorName(write_to(target)));
+    if (bug == "none") {
+        give(first);
+        give(second);
+        CHECK(cudaStreamSynchronize(stream));
+    }
+    return EXIT_SUCCESS;
+}
