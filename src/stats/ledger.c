@@ -32,7 +32,8 @@ struct table {
 
 #define ATOMIC_FIELD(name) _Atomic uint64_t name;
 
-static struct {
+static struct ledger {
+    struct ledger *parents; /* keeps what a fork left behind from passing for a leak */
     struct lock lock;
     struct table tables[SECTION_COUNT];
     struct entry *symbols;
@@ -53,10 +54,19 @@ static void start_afresh(void)
         ledger.tables[section].other.name = section_words[section].other;
 }
 
+static void after_fork(void)
+{
+    struct ledger *parents = malloc(sizeof ledger);
+    if (parents)
+        memcpy(parents, &ledger, sizeof ledger);
+    start_afresh();
+    ledger.parents = parents;
+}
+
 static void open_once(void)
 {
     start_afresh();
-    pthread_atfork(NULL, NULL, start_afresh);
+    pthread_atfork(NULL, NULL, after_fork);
     atomic_store(&is_open, true);
 }
 

@@ -64,7 +64,7 @@ def durations(job: Job) -> str:
     library, and must be no shorter than its spin.
     """
     bare = job.bare(program("tests/gpu/timed", "durations"))
-    periods = dict(map(int, line.split()) for line in bare.stdout.splitlines())
+    periods = {int(us): int(ns) for us, ns in map(str.split, bare.stdout.splitlines())}
     run = timed(job, "durations")
     expect_gpu_time(run, lost_records=0, bound_by="kernels")
     words = []

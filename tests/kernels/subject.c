@@ -136,6 +136,8 @@ static void not_launches(void)
     OK(cuStreamEndCapture(stream, &graph));
     OK(cuGraphInstantiateWithFlags(&executable, graph, 0));
     OK(cuGraphLaunch(executable, stream));
+    OK(cuGraphExecDestroy(executable));
+    OK(cuGraphDestroy(graph));
     ran(SMALL, 0, 100, 200);
     ran(SMALL, 0, 200, 300);
     REQUIRE(cuLaunchKernel(function_of(LARGE), 0, 0, 0, 0, 0, 0, 0, stream, NULL, NULL) != 0);
@@ -145,7 +147,8 @@ static void unfinished(void)
 {
     ordinary();
     ran(LARGE, 0, 30000, 0);
-    fake->drop(5);
+    if (fake)
+        fake->drop(5);
 }
 
 static void sudden_exit(void)
@@ -165,7 +168,7 @@ static void reset(void)
 {
     ordinary();
     OK(cuDevicePrimaryCtxReset(0));
-    fake->shut_down();
+    shut_down_cuda();
 }
 
 /* For GPUSHIM_FILL=zero: two fills, and three memsets of the program's. */

@@ -2,8 +2,8 @@
 const BINS_PER_DECADE = 12;
 const PLOT_HEIGHT = 170;
 const PLOTS_AT_ONCE = 24;
-const ROWS_AT_ONCE = 100;
-const LONGEST_NAME = 160;
+const ROWS_AT_ONCE = 40;
+const LONGEST_NAME = 80;
 const COLORS = 6;
 
 const alone = data.sides.length === 1;
