@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Lays out the GPU bundle. `make gpu-bundle` calls it in the build folder.
 #
-#     bundle.sh FOLDER --lib FILE... --built FILE... --copied FILE...
+#     bundle.sh FOLDER --lib FILE... --built FILE... --runtimes FILE... --copied FILE...
 set -euo pipefail
 top=$(dirname "$0")/..
 # shellcheck source=scripts/packages.sh
@@ -29,6 +29,8 @@ copy_built() { # FILE
     [[ $name != *.la ]] || name=$(sed -n "s/^dlname='\(.*\)'/\1/p" "$1")
     if [ -f "$folder/.libs/$name" ]; then
         copy_stripped "$folder/.libs/$name" "$folder/$name"
+    elif [[ $name == *.fatbin ]]; then
+        copy "$1" "$1"
     else
         copy_stripped "$1" "$1"
     fi
@@ -48,7 +50,7 @@ END
 if [ -e "$bundle" ] && [ ! -d "$bundle/tests/gpu" ] && ! rmdir "$bundle" 2>/dev/null; then
     die "$bundle exists and is not a bundle, so it is left alone"
 fi
-rm -rf "${bundle:?}"/{bin,lib,examples,tests}
+rm -rf "${bundle:?}"/{bin,lib,examples,runtimes,tests}
 mkdir -p "$bundle/tests/gpu"
 
 for argument; do
@@ -57,6 +59,7 @@ for argument; do
     *) case $kind in
         --lib) copy "$argument" "lib/${argument##*/}" ;;
         --built) copy_built "$argument" ;;
+        --runtimes) copy "$argument" "runtimes/${argument##*/}" ;;
         --copied) copy "$top/$argument" "$argument" ;;
         esac ;;
     esac

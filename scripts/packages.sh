@@ -45,20 +45,31 @@ install_needed() {
     needed=()
 }
 
-# Puts NVIDIA's headers in DIR/include, from the packages that NVIDIA publishes on PyPI. Only the
-# runtime's are needed to build; the tests of GPUSHIM_KERNELS use the others.
-fetch_cuda_headers() { # DIR 12|13
-    local dir=$1 package=nvidia-cuda-runtime==13.0.96 header
-    local others=(nvidia-cuda-crt==13.0.88 nvidia-cuda-cupti==13.0.85 nvidia-nvtx==13.0.85)
-    [ "$2" = 13 ] || package=nvidia-cuda-runtime-cu12==12.0.146 others=()
-    [ ! -f "$dir/include/cuda.h" ] || return 0
+fetch_python_package() { # DIR PACKAGE...
     need_python_module pip python3-pip
     install_needed
-    say "Fetching NVIDIA's headers ($package, from PyPI) into $dir"
     PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check \
-        --no-deps --upgrade --target "$dir/package" "$package" "${others[@]}" ||
-        die "could not fetch $package. With a CUDA Toolkit at hand, add --with-cuda=DIR"
+        --no-deps --upgrade --target "$@"
+}
+
+# Puts the include and lib folders of NVIDIA's runtime package, from PyPI, in DIR. Only it is needed
+# to build; the tests of GPUSHIM_KERNELS use the others' headers.
+fetch_cuda_runtime() { # DIR 11.8|12.0|12.9|13.0
+    local dir=$1 package header others=()
+    case $2 in
+    11.8) package=nvidia-cuda-runtime-cu11==11.8.89 ;;
+    12.0) package=nvidia-cuda-runtime-cu12==12.0.146 ;;
+    12.9) package=nvidia-cuda-runtime-cu12==12.9.79 ;;
+    13.0)
+        package=nvidia-cuda-runtime==13.0.96
+        others=(nvidia-cuda-crt==13.0.88 nvidia-cuda-cupti==13.0.85 nvidia-nvtx==13.0.85)
+        ;;
+    esac
+    [ ! -f "$dir/include/cuda.h" ] || return 0
+    say "Fetching $package from PyPI into $dir"
+    fetch_python_package "$dir/package" "$package" "${others[@]}" ||
+        die "could not fetch $package. For the headers alone, --with-cuda=DIR will do instead"
     header=$(find "$dir/package" -path '*/include/cuda.h')
-    mv "${header%/*}" "$dir/include"
+    mv "${header%/*/*}"/{lib,include} "$dir"
     rm -r "$dir/package"
 }

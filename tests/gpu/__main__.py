@@ -15,6 +15,7 @@ from pathlib import Path
 
 from . import (
     bundle,
+    suite_cluster,
     suite_command,
     suite_debugging,
     suite_examples,
@@ -23,11 +24,13 @@ from . import (
     suite_safety,
     suite_serialize,
     suite_trace,
+    suite_versions,
 )
 from .harness import Check, Failed, Job, Skipped, last_line
 
 # The slowest come first, so that the quick ones fill the gaps.
 SUITES = {
+    "cluster": suite_cluster.CLUSTER,
     "frameworks": suite_frameworks.RESULTS,
     "launches": suite_frameworks.LAUNCHES,
     "kernels": suite_kernels.KERNELS,
@@ -35,6 +38,7 @@ SUITES = {
     "sanitizer": suite_debugging.SANITIZER,
     "stress": suite_safety.STRESS,
     "runtime": suite_safety.RUNTIME,
+    "versions": suite_versions.VERSIONS,
     "serialize": suite_serialize.SERIALIZE,
     "driver": suite_safety.DRIVER,
     "command": suite_command.COMMAND,
