@@ -25,6 +25,6 @@ AS_IF([test "$with_cuda" != /usr], [CUDA_CPPFLAGS="-isystem $with_cuda/include"]
 AC_SUBST([CUDA_CPPFLAGS])
 AC_SUBST([CUDA_DIR], [$with_cuda])
 
-AC_PATH_PROG([NVCC], [nvcc], [no], [$with_cuda/bin])
+AS_IF([test "$NVCC" != no], [AC_PATH_PROG([NVCC], [nvcc], [no], [$with_cuda/bin])])
 AM_CONDITIONAL([HAVE_NVCC], [test "$NVCC" != no])
 ])
