@@ -19,6 +19,8 @@
 /* Streams beyond this many share queues, where they can hold up each other's blocks. */
 #define PENDING_QUEUES 8
 
+#define REMEMBERED_GROWTHS 8
+
 struct arena {
     _Alignas(CACHE_LINE) struct bias_lock lock;
     _Atomic(struct block *) recent; /* the block freed last, whole, for a request of its size */
@@ -38,8 +40,9 @@ struct arena {
 
     struct segment *empty[SEGMENT_KINDS]; /* newest first */
     _Atomic uint64_t held[SEGMENT_KINDS];
-    _Atomic uint64_t peak_used;   /* footprint.h */
-    _Atomic uint64_t last_growth; /* the size of the block that it was for */
+    _Atomic uint64_t peak_used;                     /* footprint.h */
+    _Atomic uint64_t grown_for[REMEMBERED_GROWTHS]; /* block sizes, the latest first */
+    atomic_bool shedding; /* its large requests have stopped coming back */
     struct heap heaps[SEGMENT_SINGLE];
 
     /* These never change. */

@@ -97,6 +97,43 @@ static struct block *borrow_block(struct thread *self, const struct arena *arena
     return block;
 }
 
+/* Returns how many growths ago there was one for this size, or REMEMBERED_GROWTHS. */
+static size_t remember_growth(struct arena *arena, uint64_t size)
+{
+    uint64_t displaced = size;
+    size_t age = 0;
+
+    for (; age < REMEMBERED_GROWTHS; age++) {
+        displaced = atomic_exchange(&arena->grown_for[age], displaced);
+        if (displaced == size)
+            break;
+    }
+    return age;
+}
+
+/*
+ * Once large sizes have piled up, each new one sends all that is idle back first. The driver's pool
+ * then sees what it would without this one, and can join the pieces instead of mapping afresh.
+ */
+static struct footprint shed(struct thread *self, struct arena *arena,
+                             const struct segment *segment, CUstream handle, bool seen_lately)
+{
+    struct footprint footprint = {&arena->peak_used, segment->size, PEEK(arena->idle)};
+
+    for (int kind = 0; kind < SEGMENT_KINDS; kind++)
+        footprint.reserved += PEEK(arena->held[kind]);
+
+    uint64_t bytes = footprint_excess(&footprint);
+    if (segment->kind == SEGMENT_SINGLE) {
+        POKE(arena->shedding, !seen_lately && (bytes || PEEK(arena->shedding)));
+        if (PEEK(arena->shedding))
+            bytes = UINT64_MAX;
+    }
+    if (bytes)
+        idle_release_in_order(self, arena, handle, bytes);
+    return footprint;
+}
+
 static struct segment *new_segment(struct thread *self, struct arena *arena, uint64_t size,
                                    CUstream handle)
 {
@@ -104,21 +141,19 @@ static struct segment *new_segment(struct thread *self, struct arena *arena, uin
 
     if (!segment)
         return NULL;
+
+    size_t age = remember_growth(arena, size);
     segment->kind = segment_kind_for(size);
     segment->size = segment_size_for(&(struct growth){
         .size = size,
-        .repeated = atomic_exchange(&arena->last_growth, size) == size,
+        .repeated = age == 0,
         .held = PEEK(arena->held[segment->kind]),
         .live = PEEK(arena->usage.live),
         .idle_limit = arena->stream->context->card->idle_limit,
     });
     segment->reuse = REUSE_SAME_STREAM;
 
-    struct footprint footprint = {&arena->peak_used, segment->size, PEEK(arena->idle)};
-    for (int kind = 0; kind < SEGMENT_KINDS; kind++)
-        footprint.reserved += PEEK(arena->held[kind]);
-    if (footprint_excess(&footprint))
-        idle_release_in_order(self, arena, handle, footprint_excess(&footprint));
+    struct footprint footprint = shed(self, arena, segment, handle, age < REMEMBERED_GROWTHS);
 
     /* Now, because making it once memory has run out could fail. */
     context_own_stream(arena->stream->context);

@@ -6,12 +6,7 @@ POOL_STATE struct halts halts;
 
 #define TEARDOWN_PATIENCE_NS (5 * NS_PER_S)
 
-/* After the release, the runtime needs microseconds; but its thread may have to wait for a core. */
-#define EXIT_GRACE_NS (100 * NS_PER_MS)
-
 static THREAD_LOCAL bool tearing_down;
-static THREAD_LOCAL bool exiting;
-POOL_STATE static _Atomic uint64_t teardown_ended_ns;
 
 void gate_teardown_begin(void)
 {
@@ -21,27 +16,8 @@ void gate_teardown_begin(void)
 
 void gate_teardown_end(void)
 {
-    if (exiting)
-        atomic_store(&teardown_ended_ns, clock_now_ns());
     atomic_fetch_sub(&halts.reasons, HALT_TEARDOWN);
     tearing_down = false;
-}
-
-void gate_exit(void)
-{
-    exiting = true;
-    atomic_fetch_or(&halts.reasons, HALT_EXIT);
-}
-
-void gate_sit_out_exit(void)
-{
-    if (LIKELY(!(gate_halts() & HALT_EXIT)) || exiting)
-        return;
-    gate_settled_halts();
-
-    uint64_t ended = atomic_load(&teardown_ended_ns);
-    for (unsigned round = 0; ended && clock_now_ns() - ended < EXIT_GRACE_NS;)
-        lock_pause(&round);
 }
 
 uint64_t gate_settled_halts(void)

@@ -41,17 +41,9 @@ ALWAYS_INLINE uint64_t gate_halts(void)
  */
 uint64_t gate_settled_halts(void);
 
-/* Around a teardown, and at exit; each on the thread that does it. */
+/* Around a teardown, on the thread that does it. */
 void gate_teardown_begin(void);
 void gate_teardown_end(void);
-void gate_exit(void);
-
-/*
- * At exit the runtime drops its own state, releases its context, and only then starts to refuse
- * calls; a cudaMalloc in between crashes in the runtime. Without the pool, a thread that is still
- * allocating spends that time blocked in the driver. This blocks it likewise.
- */
-void gate_sit_out_exit(void);
 
 /* Fails when halted, or when another interposer has called back in from inside the gate. */
 bool gate_enter(struct thread *self);

@@ -15,6 +15,8 @@ src_pool_libpool_la_SOURCES = \
 	src/pool/context.c \
 	src/pool/context.h \
 	src/pool/device.h \
+	src/pool/exit.c \
+	src/pool/exit.h \
 	src/pool/fill.c \
 	src/pool/footprint.h \
 	src/pool/gate.c \

@@ -14,7 +14,6 @@
 
 /* How long teardown waits for threads that are themselves waiting for the device. */
 #define TEARDOWN_PATIENCE_NS (2 * NS_PER_S)
-#define EXIT_PATIENCE_NS (500 * NS_PER_MS)
 
 struct device_calls device;
 
@@ -62,14 +61,6 @@ void pool_peer_access_enabled(void)
 void pool_green_context_created(void)
 {
     share_memory(true);
-}
-
-void pool_exiting(void)
-{
-    if (gate_halts() & HALT_EXIT)
-        return;
-    gate_exit();
-    gate_drain(GATE_WAITING, EXIT_PATIENCE_NS);
 }
 
 void pool_teardown_begin(bool likely)

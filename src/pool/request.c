@@ -1,6 +1,7 @@
 #include "pool/request.h"
 
 #include "pool/context.h"
+#include "pool/exit.h"
 #include "pool/gate.h"
 
 static CUresult ask_driver(const struct request *request)
@@ -35,7 +36,7 @@ CUresult request_forward(struct thread *self, const struct request *request,
     if (result != CUDA_SUCCESS)
         BUMP(self->counters.failures, 1);
     BUMP(self->counters.driver_allocations, 1);
-    gate_sit_out_exit();
+    exit_sit_out();
     return result;
 }
 
@@ -50,7 +51,7 @@ CUresult request_forward_free(struct thread *self, CUdeviceptr address, CUstream
         reason = FORWARD_EMPTY;
     count_forward(self, reason);
     BUMP(self->counters.driver_frees, 1);
-    gate_sit_out_exit();
+    exit_sit_out();
     return result;
 }
 

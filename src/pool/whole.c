@@ -165,41 +165,47 @@ void pool_note_launch(void)
         POKE(launches.since_wait, true);
 }
 
-/* Asking is cheaper than waiting, but only a wait prints what kernels have left for printf. */
-static CUresult wait_for_event(struct thread *self, CUevent event, bool launched)
+/* On the event, or on the context if there is none. Asking first is cheaper, but only a real wait
+ * prints what kernels have left for printf. */
+static CUresult wait_for_device(struct thread *self, struct context *context, CUevent event,
+                                bool launched, uint64_t *waited_ticks)
 {
-    if (!launched && context_is_alone() && device.event_query(event) == CUDA_SUCCESS)
+    if (event && !launched && context_is_alone() && device.event_query(event) == CUDA_SUCCESS) {
+        if (waited_ticks)
+            *waited_ticks = 1; /* the least there is: 0 would mean that this free never waits */
         return CUDA_SUCCESS;
-    gate_wait(self);
-    return device.event_sync(event);
+    }
+
+    uint64_t start = waited_ticks ? clock_ticks() : 0;
+    if (event)
+        gate_wait(self);
+
+    CUresult result = event ? device.event_sync(event) : context_sync(context);
+    if (waited_ticks)
+        *waited_ticks = clock_ticks() - start;
+    return result;
 }
 
 /* Puts all earlier work of the context before all later work, as the driver's cudaFree does. */
 static CUresult barrier(struct thread *self, struct context *context, uint64_t *waited_ticks)
 {
     bool ordered = frees_are_ordered();
-    uint64_t start = waited_ticks && !ordered ? clock_ticks() : 0;
-    CUresult result;
 
-    if (device.context_record) {
-        CUcontext handle = atomic_load(&context->handle);
-        CUevent event = context_wait_event(context, self);
-        bool launched = PEEK(launches.since_wait) && atomic_exchange(&launches.since_wait, false);
-        uint64_t ticket = ticket_take();
+    if (!device.context_record)
+        return wait_for_device(self, context, NULL, true, waited_ticks);
 
-        result = event ? device.context_record(handle, event) : CUDA_ERROR_OUT_OF_MEMORY;
-        if (result != CUDA_SUCCESS)
-            return result;
-        if (ordered)
-            return device.context_wait(handle, event);
-        result = wait_for_event(self, event, launched);
-        if (result == CUDA_SUCCESS)
-            timeline_retire(&context->timeline, ticket);
-    } else {
-        result = context_sync(context);
-    }
-    if (waited_ticks)
-        *waited_ticks = clock_ticks() - start;
+    CUcontext handle = atomic_load(&context->handle);
+    CUevent event = context_wait_event(context, self);
+    bool launched = PEEK(launches.since_wait) && atomic_exchange(&launches.since_wait, false);
+    uint64_t ticket = ticket_take();
+    CUresult result = event ? device.context_record(handle, event) : CUDA_ERROR_OUT_OF_MEMORY;
+    if (result != CUDA_SUCCESS)
+        return result;
+    if (ordered)
+        return device.context_wait(handle, event);
+    result = wait_for_device(self, context, event, launched, waited_ticks);
+    if (result == CUDA_SUCCESS)
+        timeline_retire(&context->timeline, ticket);
     return result;
 }
 

@@ -128,6 +128,19 @@ TEST(a_growing_buffer_leaves_few_old_sizes_behind)
     grow_a_buffer(A);
 }
 
+TEST(sizes_that_come_back_are_kept_again_after_a_growing_buffer)
+{
+    grow_a_buffer(A);
+
+    uint64_t allocations = 0;
+    for (int round = 0; round < 5; round++) {
+        allocations = fake.allocations;
+        give(take(300 * MIB, A), A);
+        give(take(400 * MIB, A), A);
+    }
+    assert_int_equal(fake.allocations, allocations);
+}
+
 TEST(idle_memory_decays_no_sooner_than_it_should)
 {
     const uint64_t second = 1000000000;
@@ -203,6 +216,7 @@ int main(void)
         cmocka_unit_test(a_large_segment_is_never_split),
         cmocka_unit_test(blocks_of_one_size_fill_their_segments),
         cmocka_unit_test(a_growing_buffer_leaves_few_old_sizes_behind),
+        cmocka_unit_test(sizes_that_come_back_are_kept_again_after_a_growing_buffer),
         cmocka_unit_test(idle_memory_decays_no_sooner_than_it_should),
         cmocka_unit_test(idle_memory_of_both_families_gives_way_to_a_large_request),
         cmocka_unit_test(a_biased_lock_excludes_while_it_changes_hands),
