@@ -30,10 +30,23 @@ void pool_init(void)
         atomic_fetch_or(&halts.reasons, HALT_OFF);
 }
 
+/* The old records are never freed, since other threads may have been changing them. A copy of the
+ * state keeps them reachable, or a leak checker in the program would fail the child. */
 void pool_forget(void)
 {
-    memset(__start_gpushim_pool, 0,
-           (uintptr_t)__stop_gpushim_pool - (uintptr_t)__start_gpushim_pool);
+    static struct remains {
+        struct remains *earlier;
+        char state[];
+    } *volatile kept;
+    size_t size = (uintptr_t)__stop_gpushim_pool - (uintptr_t)__start_gpushim_pool;
+    struct remains *remains = malloc(sizeof *remains + size);
+
+    if (remains) {
+        remains->earlier = kept;
+        memcpy(remains->state, __start_gpushim_pool, size);
+        kept = remains;
+    }
+    memset(__start_gpushim_pool, 0, size);
     thread_forget();
 }
 

@@ -143,11 +143,3 @@ struct pool_figures figures_now(void)
     pool_read_figures(&figures);
     return figures;
 }
-
-/* Each test abandons the pool of the one before, as a forked child does. */
-EXPORT const char *__lsan_default_options(void);
-
-const char *__lsan_default_options(void)
-{
-    return "detect_leaks=0";
-}

@@ -1,5 +1,4 @@
-/* Another thread calls in just after the driver has done a release, and before the library knows.
- */
+/* Another thread calls in while a context is being released, or the process is exiting. */
 #include "../harness.h"
 
 static void (*meanwhile)(void *);
@@ -117,4 +116,33 @@ CASE(a_fault_outlasts_the_end_of_another_context, .traits = SIMULATED)
     EXPECT(cuCtxSynchronize(), CUDA_ERROR_ILLEGAL_ADDRESS);
     OK(cuCtxDestroy(second));
     EXPECT(cuMemAlloc(&block, MIB), CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+
+static atomic_bool stopping;
+static atomic_uint rounds;
+
+static void allocate_until_stopped(void *unused)
+{
+    for (; !stopping; rounds++)
+        take_and_give(unused);
+    for (int i = 0; i < 1000; i++)
+        take_and_give(unused);
+}
+
+static void stop_and_join(void)
+{
+    stopping = true;
+    pthread_join(other, NULL);
+    if (any_check_failed())
+        _exit(EXIT_FAILURE);
+}
+
+/* The library holds such a thread back, but not while it is being waited for. */
+CASE(an_exit_handler_may_join_a_thread_that_allocates)
+{
+    atexit(stop_and_join);
+    other = start_thread(allocate_until_stopped, NULL);
+    while (rounds < 10)
+        usleep(100);
+    expect_figure("exiting", 1000, MANY);
 }
