@@ -14,6 +14,11 @@ struct CUdevResourceDesc_st;
 struct CUgraphEdgeData_st;
 struct CUgreenCtx_st;
 struct CUmemcpyAttributes_st;
+#if CUDA_VERSION >= 13030
+typedef CUgraphRecaptureCallback recapture_callback;
+#else
+typedef void *recapture_callback;
+#endif
 
 enum call_id {
 #define ENTRY(class, id, ...) CALL_##id,

@@ -125,6 +125,15 @@ CUresult on_begin_capture_to_graph(enum call_id call, CUstream stream, CUgraph g
     return begun(call, stream, next(stream, graph, after, edges, count, mode));
 }
 
+CUresult on_begin_recapture(enum call_id call, CUstream stream, CUstreamCaptureMode mode,
+                            CUgraph graph, recapture_callback callback, void *data)
+{
+    StreamBeginRecaptureToGraph_call *next = NEXT(StreamBeginRecaptureToGraph, call);
+
+    pool_capture_beginning();
+    return begun(call, stream, next(stream, mode, graph, callback, data));
+}
+
 CUresult on_end_capture(enum call_id call, CUstream stream, CUgraph *graph)
 {
     CUresult result = NEXT(StreamEndCapture, call)(stream, graph);

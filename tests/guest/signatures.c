@@ -28,5 +28,6 @@
 #define CALL(class, name, suffix, version, twin, ...) \
     AS_DECLARED(name##suffix, name, version, ) TWIN_##twin(name##suffix, name, version)
 
+#define ONLY_DECLARED_CALLS
 #include "hook/calls.def"
 #endif

@@ -225,6 +225,9 @@
     PTSZ(StreamBeginCaptureToGraph, , 12030, LOCK, \
          (CUstream s, CUgraph graph, void *nodes, void *edges, size_t count, CUstreamCaptureMode \
           mode), capture_begin(s, mode, graph)) \
+    PTSZ(StreamBeginRecaptureToGraph, , 13030, LOCK, \
+         (CUstream s, CUstreamCaptureMode mode, CUgraph graph, void *callback, void *data), \
+         capture_begin(s, mode, graph)) \
     CALL(DeviceGetDevResource, , 12040, INIT, (CUdevice d, int *out, int type), ANSWER(out, type)) \
     CALL(DevResourceGenerateDesc, , 12040, INIT, (void **out, void *resources, unsigned count), \
          ANSWER(out, resources)) \

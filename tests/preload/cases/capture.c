@@ -358,3 +358,17 @@ CASE(timed_release_spoils_no_capture, .traits = PRELOADED, .settings = "GPUSHIM_
     OK(launch_noop(work));
     OK(end_and_discard(work));
 }
+
+CASE(a_recapture_is_a_capture_too, .since = 13030)
+{
+    CUresult (*recapture)(CUstream, CUstreamCaptureMode, CUgraph, void *, void *) =
+        driver_call("cuStreamBeginRecaptureToGraph", 13030);
+    CUgraph graph;
+
+    warm(ASYNC, MIB);
+    OK(cuGraphCreate(&graph, 0));
+    OK(recapture(work, CU_STREAM_CAPTURE_MODE_GLOBAL, graph, NULL, NULL));
+    give(ASYNC, take(ASYNC, MIB));
+    OK(cuStreamEndCapture(work, &graph));
+    expect_figure("capture", 1, 1);
+}
