@@ -11,7 +11,7 @@ noinst_PROGRAMS =
 check_LTLIBRARIES =
 check_PROGRAMS =
 TESTS =
-EXTRA_DIST = README.md docs
+EXTRA_DIST = CONTRIBUTING.md LICENSE README.md docs
 CLEANFILES =
 
 include scripts/nvcc.mk
@@ -25,6 +25,7 @@ include src/hook/local.mk
 include src/cli/local.mk
 include src/cli/trace/local.mk
 include src/profile/local.mk
+include packaging/local.mk
 include examples/local.mk
 include tests/unit/local.mk
 include tests/sim/local.mk
@@ -37,3 +38,4 @@ include tests/gpu/local.mk
 include tests/bench/local.mk
 include tests/trace/local.mk
 include tests/debugging/local.mk
+include tests/install/local.mk

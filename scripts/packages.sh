@@ -54,7 +54,7 @@ fetch_python_package() { # DIR PACKAGE...
 
 # Puts the include and lib folders of NVIDIA's runtime package, from PyPI, in DIR. Only it is needed
 # to build; the tests of GPUSHIM_KERNELS use the others' headers.
-fetch_cuda_runtime() { # DIR 11.8|12.0|12.9|13.0
+fetch_cuda_runtime() { # DIR 11.8|12.0|12.9|13.0|13.5
     local dir=$1 package header others=()
     case $2 in
     11.8) package=nvidia-cuda-runtime-cu11==11.8.89 ;;
@@ -64,6 +64,7 @@ fetch_cuda_runtime() { # DIR 11.8|12.0|12.9|13.0
         package=nvidia-cuda-runtime==13.0.96
         others=(nvidia-cuda-crt==13.0.88 nvidia-cuda-cupti==13.0.85 nvidia-nvtx==13.0.85)
         ;;
+    13.5) package=nvidia-cuda-runtime==13.5.76 ;;
     esac
     [ ! -f "$dir/include/cuda.h" ] || return 0
     say "Fetching $package from PyPI into $dir"

@@ -219,3 +219,18 @@ void command_write_help(struct text *out, const struct command *command)
         if (offers(command, &setting_table[i]))
             add_setting(out, screen, &setting_table[i]);
 }
+
+void command_visit_flags(const struct command *command,
+                         void (*visit)(const struct flag *flag, const struct setting *setting))
+{
+    for (const struct flag *flag = command->flags; flag->name; flag++)
+        if (flag->help)
+            visit(flag, NULL);
+    visit(&help_flag, NULL);
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        struct flag_name name = name_of(&setting_table[i]);
+        struct flag flag = flag_of(&setting_table[i], &name);
+        if (offers(command, &setting_table[i]))
+            visit(&flag, &setting_table[i]);
+    }
+}

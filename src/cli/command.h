@@ -1,5 +1,5 @@
 /* A subcommand is described once, and its parsing and help follow from that.
- * To add one, define its struct command in a file of its own, and list it in main.c. */
+ * To add one, define its struct command in a file of its own, and list it in commands.c. */
 #ifndef GPUSHIM_CLI_COMMAND_H
 #define GPUSHIM_CLI_COMMAND_H
 
@@ -44,10 +44,16 @@ struct command {
 extern const struct command command_run, command_ab, command_report, command_compare, command_merge,
     command_top, command_doctor, command_trace, command_replay;
 
+extern const struct command *const commands[]; /* up to a NULL */
+
 /* `argv[0]` is the subcommand's name. Complains before it returns false. Free `given` after. */
 bool command_parse(const struct command *command, int argc, char **argv, struct invocation *into);
 
 void command_write_help(struct text *out, const struct command *command);
+
+/* Visits each flag that the help shows. `setting` is the one that it sets, or NULL. */
+void command_visit_flags(const struct command *command,
+                         void (*visit)(const struct flag *flag, const struct setting *setting));
 
 /* Complains, points to the help, and returns false. */
 bool command_misused(const struct command *command, const char *format, ...) PRINTF_LIKE(2, 3);

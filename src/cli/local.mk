@@ -39,6 +39,7 @@ src_cli_libcli_la_SOURCES = \
 	src/cli/cmd_run.c \
 	src/cli/cmd_top.c \
 	src/cli/command.c src/cli/command.h \
+	src/cli/commands.c \
 	src/cli/comparison.c src/cli/comparison.h \
 	src/cli/comparison_json.c \
 	src/cli/comparison_text.c \

@@ -5,11 +5,6 @@
 
 #include <string.h>
 
-static const struct command *const commands[] = {
-    &command_run, &command_ab,    &command_report, &command_compare, &command_merge,
-    &command_top, &command_trace, &command_replay, &command_doctor,
-};
-
 static void write_overview(struct text *out, struct screen screen)
 {
     text_add(out, "usage: gpushim COMMAND [flags] [arguments]\n\n");
@@ -17,7 +12,7 @@ static void write_overview(struct text *out, struct screen screen)
                    "Runs CUDA programs on a stream-ordered memory pool, and shows whether that "
                    "helped and where the time went.");
     text_add(out, "\ncommands:\n");
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    for (size_t i = 0; commands[i]; i++) {
         char *label = string_format("  %s", commands[i]->name);
         terminal_prose(out, screen, label, 12, commands[i]->summary);
         free(label);
@@ -41,7 +36,7 @@ static int show(const struct command *command, bool version)
 
 static const struct command *find_command(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         if (strcmp(commands[i]->name, name) == 0)
             return commands[i];
     complain("'%s' is not a command; see 'gpushim --help'", name);

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Builds a Debian package in the current folder. `make deb` calls it with a fresh copy of the source.
+#
+#     deb.sh SOURCE VERSION [configure options]
+set -euo pipefail
+# shellcheck source=scripts/packages.sh
+. "$(dirname "$0")/../scripts/packages.sh"
+
+command -v dpkg-shlibdeps >/dev/null || die "dpkg-shlibdeps is missing (Debian: dpkg-dev)"
+version=$2
+architecture=$(dpkg --print-architecture)
+package=$PWD/gpushim_${version}_$architecture.deb
+cd "$1"
+shift 2
+root=$PWD/debian/gpushim
+umask 022
+
+stage() { # [configure options]
+    eval "$(DEB_BUILD_MAINT_OPTIONS=hardening=+bindnow dpkg-buildflags --export=sh)"
+    ./configure --quiet --prefix=/usr --libdir="/usr/lib/$(dpkg-architecture -qDEB_HOST_MULTIARCH)" "$@"
+    "${MAKE:-make}" --silent install-strip DESTDIR="$root" >/dev/null
+    [ -x "$root/usr/bin/gpushim" ] || die "the package needs the command, and so libjansson-dev"
+    mv "$root"/usr/share/doc/gpushim/{LICENSE,copyright}
+    chmod a-x "$root"/usr/lib/*/libgpushim.so
+    gzip -9n "$root"/usr/share/man/man?/*
+}
+
+describe() {
+    local depends
+    echo 'Source: gpushim' >debian/control # dpkg-shlibdeps does not start without one
+    mkdir "$root/DEBIAN"
+    depends=$(dpkg-shlibdeps -O "$root/usr/bin/gpushim" "$root"/usr/lib/*/libgpushim.so)
+    cat >"$root/DEBIAN/control" <<END
+Package: gpushim
+Version: $version
+Architecture: $architecture
+Maintainer: ${DEBFULLNAME:-The gpushim authors}${DEBEMAIL:+ <$DEBEMAIL>}
+Installed-Size: $(du -sk "$root/usr" | cut -f1)
+Depends: ${depends#shlibs:Depends=}
+Section: devel
+Priority: optional
+Description: memory pool and latency profile for unmodified CUDA programs
+ Preloaded, libgpushim.so serves cudaMalloc, cudaFree and cudaMallocAsync from
+ a stream-ordered pool, can serialize kernel launches, and prints a histogram
+ of each CUDA call at exit. The gpushim command runs programs with it, and
+ compares and merges its reports.
+END
+    echo 'activate-noawait ldconfig' >"$root/DEBIAN/triggers"
+    (cd "$root" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
+}
+
+stage "$@"
+describe
+dpkg-deb --root-owner-group -Zxz --build "$root" "$package" >/dev/null
+say "Built $package"
