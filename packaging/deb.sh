@@ -37,6 +37,7 @@ Architecture: $architecture
 Maintainer: ${DEBFULLNAME:-The gpushim authors}${DEBEMAIL:+ <$DEBEMAIL>}
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
 Depends: ${depends#shlibs:Depends=}
+Recommends: libdw1
 Section: devel
 Priority: optional
 Description: memory pool and latency profile for unmodified CUDA programs

@@ -124,6 +124,8 @@ bool outcome_is_right(bool has_report)
         check_expectation(&expectations[i], has_report ? report : NULL, messages);
     bool quiet = true;
     for (char *line = strtok(messages, "\n"); line; line = strtok(NULL, "\n")) {
+        if (strstr(line, "qemu: uncaught target signal") == line)
+            continue; /* how the case ended is judged apart */
         printf("stderr: %s\n", line);
         quiet = false;
     }
