@@ -25,6 +25,9 @@ AM_CONDITIONAL([HAVE_JANSSON], [test "$have_jansson" = yes])
 AC_CHECK_LIB([:libjansson.a], [json_loadb], [BUNDLE_JANSSON=-l:libjansson.a], [BUNDLE_JANSSON=-ljansson])
 AC_SUBST([BUNDLE_JANSSON])
 
+# The command loads libdw when it has call sites to name, so only the header is needed here.
+AC_CHECK_HEADERS([elfutils/libdwfl.h])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])

@@ -2,6 +2,11 @@ noinst_PROGRAMS += examples/driver_api
 examples_driver_api_LDADD = $(DRIVER_LIBS)
 examples_driver_api_DEPENDENCIES = $(DRIVER_STAND_IN)
 
+noinst_PROGRAMS += examples/warm_up
+examples_warm_up_LDADD = $(DRIVER_LIBS)
+examples_warm_up_DEPENDENCIES = $(DRIVER_STAND_IN)
+EXTRA_DIST += examples/warm_up.py
+
 # Each is built with nvcc's defaults, and again in the two other ways that programs are.
 CU_EXAMPLES = examples/vector_add examples/thrust_sort examples/columns
 CU_EXAMPLES_PER_THREAD = $(CU_EXAMPLES:%=%-per-thread)

@@ -16,9 +16,10 @@ copy() { # FROM TO
     cp -L "$1" "$bundle/$2"
 }
 
+# A program named *-debug is there for its line numbers.
 copy_stripped() { # FROM TO
     copy "$1" "$2"
-    ${STRIP:-strip} "$bundle/$2"
+    [[ $2 == *-debug ]] || ${STRIP:-strip} "$bundle/$2"
 }
 
 # libtool keeps the real library, or the real program behind a wrapper script, in .libs.

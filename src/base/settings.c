@@ -209,6 +209,9 @@ const struct setting setting_table[] = {
     {"GPUSHIM_TRACE", "",
      "Record every allocation and free in this file, or in one file per process in this directory.",
      PATH, FIELD(trace)},
+    {"GPUSHIM_STACKS", "off",
+     "Attribute allocations to their call sites, which gpushim report resolves to source lines.",
+     SWITCH, FIELD(stacks)},
     {"GPUSHIM_LOG", "warn", "Which messages go to stderr. The summary does not depend on it.",
      TYPE(choice, .choices = {"off", "warn", "info", "debug"}, .has_off = true), FIELD(log)},
 };

@@ -54,6 +54,7 @@ struct settings {
     bool pool;
     bool stats;
     bool summary;
+    bool stacks;
     bool kernels;
     enum free_mode free_mode;
     enum fill_mode fill;
@@ -100,7 +101,7 @@ struct setting {
     size_t offset; /* of its field in struct settings */
 };
 
-#define SETTING_COUNT 14
+#define SETTING_COUNT 15
 extern HIDDEN const struct setting setting_table[SETTING_COUNT];
 
 /* Moves past leading blanks, and returns the length without trailing ones. */

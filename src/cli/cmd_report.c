@@ -4,26 +4,33 @@
 #include "cli/export.h"
 #include "cli/findings.h"
 #include "cli/inputs.h"
+#include "cli/resolve.h"
 #include "cli/sink.h"
 
 #include <string.h>
 
-static void write_text(struct sink *sink, const struct record *record)
+static void write_text(struct sink *sink, const struct record *record, const struct strings *notes)
 {
     struct strings findings = {0};
     findings_of_record(&findings, record);
     report_write_summary(&sink->text, &record->report, NULL, sink->screen);
     findings_write(&sink->text, sink->screen, "findings", &findings);
+    findings_write(&sink->text, sink->screen, "notes", notes);
     strings_free(&findings);
 }
 
-static void write_page(struct text *out, const struct record *record, char *label)
+static void write_page(struct text *out, const struct record *record, char *label,
+                       const struct strings *notes)
 {
     struct comparison alone;
     comparison_init(&alone, &label, 1);
     comparison_add_run(&alone, 0, record, label);
     comparison_finish(&alone);
-    emit_page(out, comparison_to_json(&alone), page_comparison_js);
+    for (size_t i = 0; i < notes->count; i++)
+        strings_add(&alone.notes, "%s", notes->items[i]);
+    json_t *page = comparison_to_json(&alone);
+    json_object_set_new(page, "sites", sites_to_json(&record->report.sites));
+    emit_page(out, page, page_comparison_js);
     comparison_free(&alone);
 }
 
@@ -36,7 +43,7 @@ static enum table table_named(const char *key)
     return table;
 }
 
-static bool show(const struct invocation *invocation, const struct record *record)
+static bool show(const struct invocation *invocation, struct record *record)
 {
     const char *format = invocation_format(invocation),
                *call = invocation_value(invocation, "call");
@@ -56,6 +63,9 @@ static bool show(const struct invocation *invocation, const struct record *recor
     struct sink sink;
     if (!sink_open(&sink, invocation_value(invocation, "output")))
         return false;
+    struct strings notes = {0};
+    if (!is_csv && !is_hgrm)
+        resolve_sites(record, &notes);
     if (is_csv)
         export_csv(&sink.text, &record->report, table, call);
     else if (is_hgrm)
@@ -63,9 +73,10 @@ static bool show(const struct invocation *invocation, const struct record *recor
     else if (strcmp(format, "json") == 0)
         report_write_json(&sink.text, &record->report);
     else if (strcmp(format, "html") == 0)
-        write_page(&sink.text, record, invocation->operands[0]);
+        write_page(&sink.text, record, invocation->operands[0], &notes);
     else
-        write_text(&sink, record);
+        write_text(&sink, record, &notes);
+    strings_free(&notes);
     return sink_close(&sink);
 }
 

@@ -156,7 +156,8 @@ void findings_of_record(struct strings *findings, const struct record *record)
 {
     if (!record->report.complete)
         strings_add(findings, "This is a snapshot: the program was still running, or was killed.");
-    find_time(findings, record);
+    if (record->report.process.reset_ns == 0)
+        find_time(findings, record);
     find_pool(findings, record);
     findings_of_slowest(findings, record);
 }

@@ -56,10 +56,13 @@ src_cli_libcli_la_SOURCES = \
 	src/cli/probe.c src/cli/probe.h \
 	src/cli/reader.c src/cli/reader.h \
 	src/cli/record.c src/cli/record.h \
+	src/cli/resolve.c src/cli/resolve.h \
 	src/cli/sample.c src/cli/sample.h \
 	src/cli/scratch.c src/cli/scratch.h \
 	src/cli/sections.c src/cli/sections.h \
 	src/cli/sink.c src/cli/sink.h \
+	src/cli/sites.c src/cli/sites.h \
+	src/cli/symbols.c src/cli/symbols.h \
 	src/cli/tables.c src/cli/tables.h \
 	src/cli/terminal.c src/cli/terminal.h \
 	src/cli/trial.c src/cli/trial.h \

@@ -118,6 +118,7 @@ static void read_process(struct fields fields, struct record *record)
     process.start_ticks = number(fields, "start_ticks");
     process.started_unix_ns = number(fields, "started_unix_ns");
     process.wall_ns = number(fields, "wall_ns");
+    process.reset_ns = number(fields, "reset_ns");
     record_set_process(record, &process);
 }
 
@@ -321,6 +322,66 @@ static void read_activity(struct fields top, struct record *record)
     GPU_TIME_SCALARS(READ_GPU_SCALAR)
 }
 
+struct sites_reading {
+    struct sites *sites;
+    const struct site_module **modules; /* by their place in the file, where one may repeat */
+    size_t module_count;
+};
+
+static void read_module(struct fields fields, const char *path, void *context)
+{
+    struct sites_reading *reading = context;
+    reading->modules = memory_grow(reading->modules, reading->module_count, sizeof(void *));
+    reading->modules[reading->module_count++] =
+        sites_module(reading->sites, path, string(fields, "build"));
+}
+
+static struct site_frame read_frame(struct fields fields, const struct sites_reading *reading)
+{
+    struct site_frame frame = {.offset = required_number(fields, "offset")};
+    uint64_t module = number(fields, "module");
+    if (member(fields, "module") && module < reading->module_count)
+        frame.module = reading->modules[module];
+    else if (member(fields, "module"))
+        expected(fields, "module", "a place in the list of modules");
+    frame.function = member(fields, "function") ? string(fields, "function") : NULL;
+    frame.file = member(fields, "file") ? string(fields, "file") : NULL;
+    frame.line = number(fields, "line");
+    return frame;
+}
+
+#define READ_SITE_FIGURE(name) site.name = number(fields, #name);
+
+static void read_site(struct fields fields, const char *call, void *context)
+{
+    const struct sites_reading *reading = context;
+    struct site_frame frames[SITES_MOST_FRAMES];
+    json_t *list = typed(fields, "frames", JSON_ARRAY, "a list");
+    struct site site = {.call = call, .frames = frames, .frame_count = json_array_size(list)};
+    if (site.frame_count > SITES_MOST_FRAMES) {
+        refuse(fields.problem, "more than the limit of %d frames in a site", SITES_MOST_FRAMES);
+        return;
+    }
+    for (size_t i = 0; i < site.frame_count; i++)
+        frames[i] =
+            read_frame((struct fields){json_array_get(list, i), "frames", fields.problem}, reading);
+    SITE_FIGURES(READ_SITE_FIGURE)
+    if (is_sound(fields) && !sites_add_one(reading->sites, &site))
+        expected(fields, "count", SMALL_ENOUGH ", as must the site's other figures");
+}
+
+static void read_stacks(struct fields fields, struct sites *sites)
+{
+    struct sites_reading reading = {.sites = sites};
+    if (!fields.object)
+        return;
+    sites->present = true;
+    sites->untracked_blocks = number(fields, "untracked_blocks");
+    read_rows(fields, "modules", SITES_MOST, read_module, &reading);
+    read_rows(fields, "sites", SITES_MOST + 1, read_site, &reading);
+    free(reading.modules);
+}
+
 bool reader_parse(char *bytes, size_t length, struct record *record, struct problem *problem)
 {
     problem->text[0] = '\0';
@@ -339,6 +400,7 @@ bool reader_parse(char *bytes, size_t length, struct record *record, struct prob
     read_pool(inner(top, "pool"), &report->pool);
     read_rows(top, "calls", READER_MOST_ROWS, read_call, &record->calls);
     read_activity(top, record);
+    read_stacks(inner(top, "stacks"), &record->sites);
     if (is_sound(top))
         record_seal(record);
     else

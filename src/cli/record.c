@@ -43,6 +43,7 @@ void record_free(struct record *record)
     free_process(&record->report.process);
     free_rows(record->calls);
     sections_free(&record->sections);
+    sites_free(&record->sites);
     free_settings(record->settings);
     strings_free(&record->cards);
     free((void *)record->report.calls);
@@ -210,7 +211,8 @@ bool record_add(struct record *sum, const struct record *part)
         sum->report.merged = merged;
     sum->parts++;
     return fits && add_pool(&sum->report.pool, &part->report.pool) &&
-           add_rows(&sum->calls, part->calls) && sections_add(&sum->sections, &part->sections);
+           add_rows(&sum->calls, part->calls) && sections_add(&sum->sections, &part->sections) &&
+           sites_add(&sum->sites, &part->sites);
 }
 
 static int by_total(const struct record_row *a, const struct record_row *b)
@@ -251,6 +253,7 @@ void record_seal(struct record *record)
         calls[report->call_count++] = (struct report_call){row->name, row->kind, &row->histogram};
 
     sections_seal(&record->sections, &report->activity);
+    sites_seal(&record->sites, &report->sites);
 
     HASH_SORT(record->settings, as_in_the_manual);
     struct report_setting *listed =

@@ -9,6 +9,7 @@
 
 #include "cli/memory.h"
 #include "cli/sections.h"
+#include "cli/sites.h"
 #include "report/report.h"
 
 /* The value of a setting on which the parts of a sum disagree. */
@@ -33,6 +34,7 @@ struct record {
     struct report report;
     struct record_row *calls;
     struct sections sections;
+    struct sites sites;
     struct record_setting *settings;
     struct strings cards;
     bool mixed_commands, mixed_drivers, mixed_ranks;

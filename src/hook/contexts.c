@@ -6,6 +6,7 @@
 #include "launch/launch.h"
 #include "profile/collector.h"
 #include "stats/dump.h"
+#include "stats/stacks.h"
 #include "trace/trace.h"
 
 #define COUNTED_DEVICES 64
@@ -169,6 +170,8 @@ static void context_ended(CUcontext context)
 {
     pool_context_ended(context);
     launch_context_ended(context);
+    if (settings.stacks)
+        stacks_context_ended(context);
 }
 
 static void primary_ended(CUdevice ordinal)

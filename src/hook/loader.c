@@ -98,6 +98,15 @@ EARLY void *loader_next_once(void **found, const char *name)
     return next;
 }
 
+bool loader_precedes_libc(void)
+{
+    const struct link_map *object = _r_debug.r_map;
+
+    while (object && object->l_ld != _DYNAMIC && !function_in(object, "gnu_get_libc_version"))
+        object = object->l_next;
+    return object && object->l_ld == _DYNAMIC;
+}
+
 EARLY dlsym_function *loader_next_dlsym(void)
 {
     static void *found;

@@ -33,6 +33,9 @@ void *loader_find_near(const char *name, const void *caller);
 /* A handle of a loaded object, or null. Leaves no error behind. */
 void *loader_open_loaded(const char *name);
 
+/* Whether this library was loaded with the program, and so takes its calls. */
+bool loader_precedes_libc(void);
+
 bool loader_same_object(const void *a, const void *b);
 
 EARLY static inline bool early_equal(const char *a, const char *b)

@@ -1,5 +1,7 @@
 lib_LTLIBRARIES += libgpushim.la
+include_HEADERS = include/gpushim.h
 libgpushim_la_SOURCES = \
+	src/hook/api.c \
 	src/hook/calls.h \
 	src/hook/contexts.c \
 	src/hook/dlsym.c \
@@ -25,6 +27,8 @@ libgpushim_la_SOURCES = \
 	src/hook/queries.c \
 	src/hook/sanitizer.c \
 	src/hook/sanitizer.h \
+	src/hook/shortage.c \
+	src/hook/shortage.h \
 	src/hook/streams.c \
 	src/hook/wiring.c \
 	src/hook/wiring.h \

@@ -1,6 +1,7 @@
 /* Hooks of the calls that allocate and free device memory. */
 #include "hook/handlers.h"
 #include "hook/observed.h"
+#include "hook/shortage.h"
 
 static NOINLINE __attribute__((cold)) CUresult failed(CUresult result)
 {
@@ -132,4 +133,15 @@ CUresult on_malloc_managed(enum call_id call, CUdeviceptr *address, size_t size,
         {TRACE_MALLOC_MANAGED, address, size, NULL, NULL, allocate_managed}, call, .option = flags};
 
     return observed_call(&asked.call);
+}
+
+CUresult on_memory_create(enum call_id call, CUmemGenericAllocationHandle *handle, size_t size,
+                          const CUmemAllocationProp *properties, unsigned long long flags)
+{
+    CUresult result;
+
+    WITH_MEMORY(result, NEXT(MemCreate, call)(handle, size, properties, flags));
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        shortage_report("cuMemCreate", size);
+    return noted(result);
 }

@@ -1,7 +1,9 @@
 #include "hook/observed.h"
 
 #include "hook/handlers.h"
+#include "hook/shortage.h"
 #include "pool/observe.h"
+#include "stats/stacks.h"
 
 enum attention attention;
 
@@ -17,7 +19,7 @@ static const enum row rows[] = {
 
 void observed_init(void)
 {
-    if (tracing || settings.fill != FILL_NONE)
+    if (tracing || settings.stacks || settings.fill != FILL_NONE)
         attention = ATTENTION_OBSERVED;
     else
         attention = settings.stats ? ATTENTION_TIMED : ATTENTION_NONE;
@@ -28,6 +30,8 @@ static CUresult ask_driver(struct memory_call *call)
     CUresult result;
 
     WITH_MEMORY(result, call->unpooled(call));
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        shortage_report(stats_row_name(rows[call->kind]), call->size);
     return result;
 }
 
@@ -64,6 +68,18 @@ static void record_timing(enum trace_kind kind, uint64_t ticks, uint64_t waited)
         stats_record(ROW_FREE_WAIT, waited);
 }
 
+/* Stream-ordered memory outlives its context. */
+static NOINLINE void attribute(const struct memory_call *call, bool allocated, uint64_t ticks)
+{
+    CUcontext context = NULL;
+
+    if (allocated && !call->stream)
+        device.context_current(&context);
+    stacks_allocated(&(struct allocation){stats_row_name(rows[call->kind]),
+                                          allocated ? *call->address : 0, call->size,
+                                          clock_ticks_to_ns(ticks), context});
+}
+
 CUresult observed_call(struct memory_call *call)
 {
     bool frees = trace_is_free(call->kind);
@@ -71,6 +87,7 @@ CUresult observed_call(struct memory_call *call)
     unsigned restraints = pool_restraints();
     struct pool_mark mark;
     uint64_t waited = 0;
+    struct tracked_block *block = settings.stacks && frees ? stacks_freeing(*call->address) : NULL;
 
     pool_mark(&mark);
 
@@ -104,5 +121,9 @@ CUresult observed_call(struct memory_call *call)
 
         trace_record(&event, frees ? start : end);
     }
+    if (block)
+        stacks_freed(block, result == CUDA_SUCCESS, clock_ticks_to_ns(end - start - waited));
+    else if (settings.stacks && !frees)
+        attribute(call, allocated, end - start);
     return finish(NO_ROW, 0, result);
 }

@@ -12,10 +12,12 @@
 #include "hook/observed.h"
 #include "hook/profile.h"
 #include "hook/sanitizer.h"
+#include "hook/shortage.h"
 #include "hook/wiring.h"
 #include "launch/launch.h"
 #include "profile/collector.h"
 #include "stats/dump.h"
+#include "stats/stacks.h"
 #include "trace/trace.h"
 
 static atomic_bool started;
@@ -28,6 +30,9 @@ static void after_fork(void)
     contexts_after_fork();
     housekeeper_after_fork();
     stats_after_fork();
+    shortage_init();
+    if (settings.stacks)
+        stacks_after_fork();
     if (settings.kernels)
         collector_prepare();
     dump_after_fork();
@@ -70,6 +75,7 @@ static void start(void)
     dump_init();
     trace_start();
     observed_init();
+    shortage_init();
     pthread_atfork(NULL, NULL, after_fork);
     at_quick_exit(write_final_report);
     atomic_store(&started, true);
@@ -91,6 +97,11 @@ bool process_start(void)
     pthread_once(&once, start);
     starting = false;
     return true;
+}
+
+bool process_has_started(void)
+{
+    return atomic_load(&started);
 }
 
 static void notice_exit(void)

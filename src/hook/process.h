@@ -7,6 +7,8 @@
 /* Starts everything, once. False for a call that comes back in from the start itself. */
 bool process_start(void);
 
+bool process_has_started(void);
+
 /* The driver has started, or made a context. */
 void process_cuda_is_up(void);
 

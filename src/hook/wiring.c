@@ -28,6 +28,7 @@ void wiring_connect(void)
 {
     device = (struct device_calls){
         .total_memory = REQUIRED(DeviceTotalMem_v2),
+        .memory_info = REQUIRED(MemGetInfo_v2),
         .default_pool = REQUIRED(DeviceGetDefaultMemPool),
         .current_pool = REQUIRED(DeviceGetMemPool),
         .pool_attribute = REQUIRED(MemPoolGetAttribute),

@@ -11,6 +11,7 @@
 
 struct device_calls {
     CUresult (*total_memory)(size_t *bytes, CUdevice ordinal);
+    CUresult (*memory_info)(size_t *available, size_t *total); /* only for pool_survey_memory */
     CUresult (*default_pool)(CUmemoryPool *pool, CUdevice ordinal);
     CUresult (*current_pool)(CUmemoryPool *pool, CUdevice ordinal);
     CUresult (*pool_attribute)(CUmemoryPool pool, CUmemPool_attribute attribute, void *value);

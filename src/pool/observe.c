@@ -1,10 +1,39 @@
 #include "pool/observe.h"
 
+#include "pool/arena.h"
+#include "pool/cache.h"
 #include "pool/context.h"
 #include "pool/gate.h"
 #include "pool/legacy.h"
 
 void (*pool_observer)(enum pool_news news, uint64_t subject, uint64_t figure);
+void (*pool_on_shortage)(const char *call, size_t size);
+
+static void ask_device(struct pool_memory *memory)
+{
+    struct thread *self = thread_self();
+
+    if (!self || !gate_enter_relaxed(self))
+        return;
+    if (device.context_device(&memory->ordinal) != CUDA_SUCCESS ||
+        device.memory_info(&memory->device_free, &memory->device_total) != CUDA_SUCCESS)
+        memory->device_total = 0;
+    gate_leave(self);
+}
+
+struct pool_memory pool_survey_memory(void)
+{
+    struct pool_memory memory = {.live = ledger_live(&whole_pool)};
+    uint64_t reserved = PEEK(whole_pool.reserved);
+
+    for (struct context *context = context_first(); context; context = context->next)
+        memory.idle += cache_bytes_above(context->cache, 0);
+    for (struct arena *arena = arena_first(); arena; arena = arena->next)
+        memory.idle += PEEK(arena->idle);
+    memory.pinned = reserved - smaller(memory.live + memory.idle, reserved);
+    ask_device(&memory);
+    return memory;
+}
 
 void pool_mark(struct pool_mark *mark)
 {

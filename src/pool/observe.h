@@ -28,6 +28,22 @@ static inline void pool_tell(enum pool_news news, uint64_t subject, uint64_t fig
         pool_observer(news, subject, figure);
 }
 
+/* Null, or set before the first call: hears of each request that ends out of memory. */
+extern HIDDEN void (*pool_on_shortage)(const char *call, size_t size);
+
+struct pool_memory {
+    uint64_t live;   /* as requested */
+    uint64_t idle;   /* cached blocks and empty segments */
+    uint64_t pinned; /* the rest: gaps beside live blocks, rounding, and frees still in flight */
+
+    /* Of the current context's device. The total is 0 if it could not be asked. */
+    CUdevice ordinal;
+    size_t device_free, device_total;
+};
+
+/* Harms no capture. */
+struct pool_memory pool_survey_memory(void);
+
 /* The calling thread's counters before a call. */
 struct pool_mark {
     uint64_t reuse[REUSE_KIND_COUNT];

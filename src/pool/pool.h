@@ -126,6 +126,9 @@ CUresult pool_source_attribute(CUmemoryPool pool, CUmemPool_attribute attribute,
 void pool_source_reset_peak(CUmemoryPool pool);
 void pool_source_trim(CUmemoryPool pool, size_t keep);
 
+/* Releases all idle memory, with a short wait for frees in flight. False if the pool is halted. */
+bool pool_trim(uint64_t *released_bytes);
+
 /* Before cuMemGetInfo. Returns pool_releasable_bytes, which count as free on the current device. */
 uint64_t pool_prepare_memory_info(void);
 uint64_t pool_releasable_bytes(void);

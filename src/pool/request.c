@@ -3,6 +3,7 @@
 #include "pool/context.h"
 #include "pool/exit.h"
 #include "pool/gate.h"
+#include "pool/observe.h"
 
 static CUresult ask_driver(const struct request *request)
 {
@@ -12,6 +13,13 @@ static CUresult ask_driver(const struct request *request)
         return device.alloc_from_pool(request->address, request->size, request->pool,
                                       request->handle);
     return device.alloc_async(request->address, request->size, request->handle);
+}
+
+static const char *name_of(const struct request *request)
+{
+    if (!request->handle)
+        return "cudaMalloc";
+    return request->names_pool ? "cudaMallocFromPoolAsync" : "cudaMallocAsync";
 }
 
 static void count_forward(struct thread *self, enum forward_reason reason)
@@ -35,6 +43,8 @@ CUresult request_forward(struct thread *self, const struct request *request,
     count_forward(self, reason);
     if (result != CUDA_SUCCESS)
         BUMP(self->counters.failures, 1);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY && pool_on_shortage)
+        pool_on_shortage(name_of(request), request->size);
     BUMP(self->counters.driver_allocations, 1);
     exit_sit_out();
     return result;

@@ -10,6 +10,7 @@
 
 /* Time for a fence on an idle device, which the program may have waited for by unseen means. */
 #define GLANCE_NS (1 * NS_PER_MS)
+#define ON_REQUEST_NS (1 * NS_PER_S)
 #define TEARDOWN_NS (100 * NS_PER_MS)
 
 /* The alternative is failure. Still bounded: a kernel may be waiting for this very thread. */
@@ -83,6 +84,17 @@ void trim_source_as_driver_would(const struct source *source)
 void trim_blocks(void)
 {
     trim(&(struct sweep){UINT64_MAX, LARGEST_REQUEST, no_source, NULL}, GLANCE_NS);
+}
+
+bool pool_trim(uint64_t *released_bytes)
+{
+    uint64_t before = PEEK(whole_pool.reserved);
+
+    if (before && gate_settled_halts())
+        return false;
+    trim(&everything, ON_REQUEST_NS);
+    *released_bytes = before - smaller(PEEK(whole_pool.reserved), before);
+    return true;
 }
 
 void trim_before_teardown(void)

@@ -109,7 +109,7 @@ enum bound bound_of(const struct report *report)
     uint64_t idle_ns = less(gpu->span_ns, gpu->busy_ns);
     if (idle_ns <= gpu->span_ns / 5)
         return by_gpu;
-    if (report->call_count == 0)
+    if (report->call_count == 0 || report->process.reset_ns > 0)
         return BOUND_UNKNOWN;
 
     uint64_t launching = launch_cost(report);

@@ -58,6 +58,8 @@ static void add_process(struct text *out, const struct report_process *process)
     add_number_member(out, 4, "start_ticks", process->start_ticks);
     add_number_member(out, 4, "started_unix_ns", process->started_unix_ns);
     add_number_member(out, 4, "wall_ns", process->wall_ns);
+    if (process->reset_ns > 0)
+        add_number_member(out, 4, "reset_ns", process->reset_ns);
     text_add(out, "    \"command\": ");
     add_string(out, process->command);
     text_add(out, "\n  },\n");
@@ -221,6 +223,61 @@ static void add_activity(struct text *out, const struct report *report)
         add_section(out, &report->activity, section);
 }
 
+static void add_frame(struct text *out, const struct site_frame *frame)
+{
+    text_add(out, "{");
+    if (frame->module)
+        text_printf(out, "\"module\": %zu, ", frame->module->index);
+    text_printf(out, "\"offset\": %" PRIu64, frame->offset);
+    if (frame->function) {
+        text_add(out, ", \"function\": ");
+        add_string(out, frame->function);
+    }
+    if (frame->file) {
+        text_add(out, ", \"file\": ");
+        add_string(out, frame->file);
+        text_printf(out, ", \"line\": %" PRIu64, frame->line);
+    }
+    text_add(out, "}");
+}
+
+#define ADD_SITE_FIGURE(name) add_number_member(out, 8, #name, site->name);
+
+static void add_site(struct text *out, const struct site *site)
+{
+    text_add(out, "\n      {\n");
+    add_string_member(out, 8, "name", site->call);
+    SITE_FIGURES(ADD_SITE_FIGURE)
+    text_add(out, "        \"frames\": [");
+    for (size_t i = 0; i < site->frame_count; i++) {
+        text_printf(out, "%s\n          ", i ? "," : "");
+        add_frame(out, &site->frames[i]);
+    }
+    text_add(out, "\n        ]\n      }");
+}
+
+static void add_sites(struct text *out, const struct report_sites *sites)
+{
+    if (!sites->present)
+        return;
+    text_add(out, ",\n  \"stacks\": {\n");
+    add_number_member(out, 4, "untracked_blocks", sites->untracked_blocks);
+    text_add(out, "    \"modules\": [");
+    for (size_t i = 0; i < sites->module_count; i++) {
+        text_printf(out, "%s\n      {\"name\": ", i ? "," : "");
+        add_string(out, sites->modules[i]->path);
+        text_add(out, ", \"build\": ");
+        add_string(out, sites->modules[i]->build);
+        text_add(out, "}");
+    }
+    text_add(out, "\n    ],\n    \"sites\": [");
+    for (size_t i = 0; i < sites->count; i++) {
+        text_add(out, i ? "," : "");
+        add_site(out, &sites->sites[i]);
+    }
+    text_add(out, "\n    ]\n  }");
+}
+
 void report_write_json(struct text *out, const struct report *report)
 {
     text_add(out, "{\n");
@@ -242,5 +299,6 @@ void report_write_json(struct text *out, const struct report *report)
     }
     text_add(out, "\n  ]");
     add_activity(out, report);
+    add_sites(out, &report->sites);
     text_add(out, "\n}\n");
 }

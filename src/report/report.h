@@ -11,6 +11,7 @@
 #include "report/activity.h"
 #include "report/histogram.h"
 #include "report/screen.h"
+#include "report/sites.h"
 
 #define REPORT_FORMAT "gpushim-report"
 #define REPORT_VERSION 1
@@ -23,6 +24,7 @@ struct report_process {
     uint64_t start_ticks; /* tells this process from a later one with the same pid */
     uint64_t started_unix_ns;
     uint64_t wall_ns;
+    uint64_t reset_ns; /* wall_ns at the last reset of the histograms, or 0 */
     const char *command;
 };
 
@@ -56,6 +58,7 @@ struct report {
     size_t call_count;
     struct pool_figures pool;
     struct report_activity activity;
+    struct report_sites sites;
 };
 
 bool report_is_off(const struct report *report, const char *setting);

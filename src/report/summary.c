@@ -177,13 +177,19 @@ void report_write_summary(struct text *out, const struct report *report, const c
     add_table(out, report, screen);
     add_charts(out, report, screen);
     activity_write_tables(out, &report->activity, screen);
+    sites_write_tables(out, &report->sites, screen);
     text_add(out, "\n");
     list_next(&list, "timing");
     if (report_is_off(report, "GPUSHIM_STATS"))
         list_add(&list, "off (GPUSHIM_STATS)");
+    if (report->process.reset_ns > 0)
+        list_add(&list, "without the calls of the first %s",
+                 readable_duration(report->process.reset_ns, screen.utf8).text);
     activity_write_verdict(&list, report);
     add_pool(&list, report);
     if (path)
         add_path(&list, path);
+    if (path && report->sites.count > 0)
+        list_add(&list, "gpushim report names its call sites");
     list_next(&list, "");
 }

@@ -1,11 +1,13 @@
 #include "stats/dump.h"
 
 #include "base/io.h"
+#include "base/lock.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "stats/gather.h"
 #include "stats/output.h"
 #include "stats/process.h"
+#include "stats/stats.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,6 +20,7 @@
 
 static struct {
     atomic_bool ready;
+    struct lock lock; /* for snapshots and resets; the final report takes none */
     bool is_forked;
     atomic_bool warned;
     atomic_bool finishing;
@@ -84,9 +87,34 @@ void dump_snapshot(const struct pool_figures *pool)
     if (!atomic_load(&dump.ready) || !settings.output[0])
         return;
     struct visit visit = visit_begin();
+    lock_acquire(&dump.lock);
     const struct report *report = gather_report(pool, false);
     if (!is_idle_child(report))
         save(report);
+    lock_release(&dump.lock);
+    visit_end(visit);
+}
+
+int dump_on_request(const struct pool_figures *pool, const char *path)
+{
+    if (path ? !path[0] : !settings.output[0] || output_is_stream())
+        return EINVAL;
+    struct visit visit = visit_begin();
+    lock_acquire(&dump.lock);
+    const struct report *report = gather_report(pool, false);
+    int error = path ? output_write_to(path, report) : output_write(report);
+    lock_release(&dump.lock);
+    visit_end(visit);
+    return error;
+}
+
+void dump_reset_histograms(void)
+{
+    struct visit visit = visit_begin();
+    lock_acquire(&dump.lock);
+    stats_reset();
+    atomic_store(&this_process.reset_ns, clock_now_ns() - this_process.started_ns);
+    lock_release(&dump.lock);
     visit_end(visit);
 }
 
@@ -142,6 +170,8 @@ void dump_after_fork(void)
         return;
     struct visit visit = visit_begin();
     dump.is_forked = true;
+    lock_release(&dump.lock);
+    atomic_store(&this_process.reset_ns, 0);
     atomic_store(&dump.finishing, false);
     atomic_store(&dump.finished, false);
     this_thread_is_finishing = false;

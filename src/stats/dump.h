@@ -16,8 +16,13 @@ void dump_init(void);
 /* From any thread, for each device in use. Cards of one model are listed once. */
 void dump_describe_device(const char *card_name, int driver_version);
 
-/* Refreshes the report, marked incomplete. One thread at a time. */
+/* Refreshes the report, marked incomplete. */
 void dump_snapshot(const struct pool_figures *pool);
+
+/* The same for a program that asks, to `path` unless that is null. Returns 0 or an errno. */
+int dump_on_request(const struct pool_figures *pool, const char *path);
+
+void dump_reset_histograms(void);
 
 /* Writes the complete report and prints the summary; only the first call does so. Safe in a signal
  * handler, in a vfork child (where it does nothing), and while other threads record or take a

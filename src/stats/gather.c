@@ -3,6 +3,7 @@
 #include "base/settings.h"
 #include "stats/ledger.h"
 #include "stats/process.h"
+#include "stats/stacks.h"
 #include "stats/stats.h"
 
 #include <string.h>
@@ -10,12 +11,6 @@
 #define MOST_CARDS 32
 #define CARD_NAME_SIZE 256
 #define SETTING_VALUE_SIZE 32
-
-#define ROW_ENTRY(id, name, kind) {name, kind},
-static const struct {
-    const char *name;
-    enum row_kind kind;
-} rows[ROW_COUNT] = {ROWS(ROW_ENTRY)};
 
 static struct report_setting settings_in_force[SETTING_COUNT];
 
@@ -32,6 +27,7 @@ static struct storage {
     struct report_call calls[ROW_COUNT];
     struct histogram histograms[ROW_COUNT]; /* used from the front; the rest stays untouched */
     struct ledger_view ledger;
+    struct stacks_view stacks;
 } snapshot_storage, final_storage;
 
 void gather_init(void)
@@ -88,8 +84,8 @@ static size_t gather_calls(struct storage *storage)
         size_t at = count++;
         for (; at > 0 && storage->calls[at - 1].histogram->total_ns < histogram->total_ns; at--)
             storage->calls[at] = storage->calls[at - 1];
-        storage->calls[at] =
-            (struct report_call){rows[row].name, row_kind_name(rows[row].kind), histogram};
+        storage->calls[at] = (struct report_call){stats_row_name(row),
+                                                  row_kind_name(stats_row_kind(row)), histogram};
     }
     return count;
 }
@@ -106,6 +102,7 @@ const struct report *gather_report(const struct pool_figures *pool, bool complet
                     .start_ticks = this_process.start_ticks,
                     .started_unix_ns = this_process.started_unix_ns,
                     .wall_ns = clock_now_ns() - this_process.started_ns,
+                    .reset_ns = atomic_load(&this_process.reset_ns),
                     .command = this_process.command},
         .driver_version = atomic_load(&cards.driver_version),
         .cards = storage->cards,
@@ -117,5 +114,7 @@ const struct report *gather_report(const struct pool_figures *pool, bool complet
         .pool = *pool,
         .activity = ledger_read(&storage->ledger, complete),
     };
+    if (settings.stacks)
+        storage->report.sites = stacks_read(&storage->stacks);
     return &storage->report;
 }

@@ -4,10 +4,12 @@ src_stats_libstats_la_SOURCES = \
 	src/stats/dump.c src/stats/dump.h \
 	src/stats/gather.c src/stats/gather.h \
 	src/stats/ledger.c src/stats/ledger.h \
+	src/stats/modules.c src/stats/modules.h \
 	src/stats/output.c src/stats/output.h \
 	src/stats/path.c src/stats/path.h \
 	src/stats/process.c src/stats/process.h \
 	src/stats/rows.h \
 	src/stats/sibling.c src/stats/sibling.h \
+	src/stats/stacks.c src/stats/stacks.h \
 	src/stats/stats.c src/stats/stats.h
 src_stats_libstats_la_LIBADD = src/report/libreport.la

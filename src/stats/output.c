@@ -63,10 +63,10 @@ static int follow_links(struct text *path, char scratch[PATH_MAX])
     return ELOOP;
 }
 
-static int name_draft(struct writer *writer, const char *ending)
+static int name_draft(struct writer *writer, const char *beside, const char *ending)
 {
     struct text draft = text_in(writer->draft, sizeof writer->draft);
-    text_add_bytes(&draft, target.path, (size_t)(path_base_name(target.path) - target.path));
+    text_add_bytes(&draft, beside, (size_t)(path_base_name(beside) - beside));
     text_printf(&draft, ".gpushim-%s-%d-%llu.%s", this_process.host, this_process.pid,
                 (unsigned long long)this_process.started_unix_ns, ending);
     return draft.error;
@@ -81,9 +81,9 @@ void output_locate(void)
     if (!target.error && !target.is_stream)
         target.error = follow_links(&path, final_writer.path);
     if (!target.error)
-        target.error = name_draft(&final_writer, "final");
+        target.error = name_draft(&final_writer, target.path, "final");
     if (!target.error)
-        target.error = name_draft(&snapshot_writer, "snapshot");
+        target.error = name_draft(&snapshot_writer, target.path, "snapshot");
     atomic_store(&target.name, strcmp(parents_path, target.path) == 0);
     atomic_store(&target.closed_to_snapshots, false);
     memcpy(final_writer.path, target.path, path.length + 1);
@@ -221,4 +221,32 @@ int output_write(const struct report *report)
     if (!io_still_leads_to(target.fd, target.fd_file))
         return EBADF;
     return write_to_descriptor(&final_writer, target.fd, report);
+}
+
+bool output_is_stream(void)
+{
+    return target.is_stream;
+}
+
+int output_write_to(const char *path, const struct report *report)
+{
+    static struct writer writer;
+    struct stat file;
+    if (path_descriptor(path) >= 0)
+        return write_to_descriptor(&writer, path_descriptor(path), report);
+    if (stat(path, &file) == 0 && !S_ISREG(file.st_mode))
+        return write_json(&writer, path, O_NONBLOCK, report);
+
+    struct text resolved = text_in(writer.path, sizeof writer.path);
+    text_add(&resolved, path);
+    int error = follow_links(&resolved, writer.draft);
+    if (!error)
+        error = name_draft(&writer, writer.path, "asked");
+    if (error)
+        return error;
+    error = write_json(&writer, writer.draft, O_CREAT | O_EXCL, report);
+    if (!error)
+        error = rename_draft(&writer);
+    unlink(writer.draft);
+    return error;
 }

@@ -19,6 +19,11 @@ void output_locate(void);
 /* Once the complete report has begun, no snapshot appears any more. */
 int output_write(const struct report *report);
 
+/* In place of a snapshot: replaces the file at a plain path, whoever wrote it. */
+int output_write_to(const char *path, const struct report *report);
+
+bool output_is_stream(void);
+
 /* Where the complete report went; before that, or if it failed, where it was meant to go. */
 const char *output_path(void);
 

@@ -18,11 +18,12 @@
 
 struct process {
     int pid;
-    uint64_t start_ticks;     /* the kernel's record of its birth; 0 without /proc */
-    uint64_t started_ns;      /* by clock_now_ns() */
-    uint64_t started_unix_ns; /* the same moment */
-    uint64_t loaded_unix_ns;  /* when the library was loaded: earlier, in a forked child */
-    char host[HOST_SIZE];     /* needs no escaping anywhere */
+    uint64_t start_ticks;      /* the kernel's record of its birth; 0 without /proc */
+    _Atomic uint64_t reset_ns; /* how long after the start the histograms were last reset, or 0 */
+    uint64_t started_ns;       /* by clock_now_ns() */
+    uint64_t started_unix_ns;  /* the same moment */
+    uint64_t loaded_unix_ns;   /* when the library was loaded: earlier, in a forked child */
+    char host[HOST_SIZE];      /* needs no escaping anywhere */
     char job[JOB_SIZE];
     char directory[PATH_MAX]; /* where it started; empty if that is unknown */
     char command[COMMAND_SIZE];

@@ -13,6 +13,27 @@ static _Atomic(struct shard *) shards;
 static pthread_key_t thread_end_key;
 static bool have_thread_end_key;
 
+#define ROW_ENTRY(id, name, kind) {name, kind},
+static const struct {
+    const char *name;
+    enum row_kind kind;
+} rows[ROW_COUNT] = {ROWS(ROW_ENTRY)};
+
+/* Only its owner may clear a shard, so a reset notes the sums, and readers take them off. There are
+ * two sets because the last report does not wait for a reset. */
+static struct histogram baselines[2][ROW_COUNT];
+static _Atomic(const struct histogram *) baseline;
+
+const char *stats_row_name(enum row row)
+{
+    return rows[row].name;
+}
+
+enum row_kind stats_row_kind(enum row row)
+{
+    return rows[row].kind;
+}
+
 static struct shard *create_shard(void)
 {
     struct shard *shard =
@@ -98,6 +119,7 @@ void stats_init(void)
 
 void stats_after_fork(void)
 {
+    atomic_store(&baseline, NULL);
     if (stats_recorder.shard)
         pthread_setspecific(thread_end_key, NULL);
     stats_recorder = (struct recorder){.totals = stats_recorder.totals};
@@ -107,20 +129,23 @@ void stats_after_fork(void)
     }
 }
 
-static void add_shard(const struct shard *shard, enum row row, struct histogram *sum)
+/* After a reset the extremes no longer say which buckets are in use. */
+static void add_shard(const struct shard *shard, enum row row, bool was_reset,
+                      struct histogram *sum)
 {
     const struct shard_totals *totals = &shard->totals[row];
     uint64_t min_ns = shard_load(&totals->min_ns), max_ns = shard_load(&totals->max_ns);
-    if (min_ns > max_ns)
+    if (min_ns > max_ns && !(was_reset && shard_load(&totals->total_ns)))
         return;
-    if (sum->count == 0 || min_ns < sum->min_ns)
+    if (min_ns < sum->min_ns)
         sum->min_ns = min_ns;
     if (max_ns > sum->max_ns)
         sum->max_ns = max_ns;
     sum->total_ns += shard_load(&totals->total_ns);
     sum->squares += (unsigned __int128)shard_load(&shard->squares_high[row]) << 64 |
                     shard_load(&totals->squares_low);
-    for (size_t i = histogram_bucket(min_ns); i <= histogram_bucket(max_ns); i++) {
+    size_t last = was_reset ? HISTOGRAM_BUCKETS - 1 : histogram_bucket(max_ns);
+    for (size_t i = was_reset ? 0 : histogram_bucket(min_ns); i <= last; i++) {
         uint64_t count = (uint64_t)atomic_load(&shard->buckets_high[row][i]) << 32 |
                          atomic_load(&shard->buckets[row][i]);
         sum->buckets[i] += count;
@@ -128,9 +153,59 @@ static void add_shard(const struct shard *shard, enum row row, struct histogram 
     }
 }
 
-void stats_read(enum row row, struct histogram *sum)
+static void add_shards(enum row row, bool was_reset, struct histogram *sum)
 {
     memset(sum, 0, sizeof *sum);
+    sum->min_ns = UINT64_MAX;
     for (const struct shard *shard = atomic_load(&shards); shard; shard = shard->next)
-        add_shard(shard, row, sum);
+        add_shard(shard, row, was_reset, sum);
+    if (sum->count == 0)
+        sum->min_ns = 0;
+}
+
+#define TAKE_OFF(figure, amount) ((figure) -= (amount) < (figure) ? (amount) : (figure))
+
+/* A sample that raced with the reset may be in the extremes and not in the buckets, or the reverse.
+ */
+static void take_off(struct histogram *sum, const struct histogram *earlier)
+{
+    size_t first = 0, last = 0;
+    sum->count = 0;
+    for (size_t i = 0; i < HISTOGRAM_BUCKETS; i++) {
+        if (TAKE_OFF(sum->buckets[i], earlier->buckets[i]) == 0)
+            continue;
+        first = sum->count ? first : i;
+        last = i;
+        sum->count += sum->buckets[i];
+    }
+    TAKE_OFF(sum->total_ns, earlier->total_ns);
+    TAKE_OFF(sum->squares, earlier->squares);
+    if (histogram_bucket(sum->min_ns) != first)
+        sum->min_ns = histogram_bucket_low(first);
+    if (histogram_bucket(sum->max_ns) != last || sum->max_ns < sum->min_ns)
+        sum->max_ns = histogram_bucket_high(last);
+}
+
+void stats_read(enum row row, struct histogram *sum)
+{
+    const struct histogram *earlier =
+        rows[row].kind == KIND_STARTUP ? NULL : atomic_load(&baseline);
+    add_shards(row, earlier != NULL, sum);
+    if (earlier)
+        take_off(sum, &earlier[row]);
+}
+
+void stats_reset(void)
+{
+    struct histogram *next = baselines[atomic_load(&baseline) == baselines[0]];
+    for (int row = 0; row < ROW_COUNT; row++) {
+        if (rows[row].kind == KIND_STARTUP)
+            continue;
+        for (struct shard *shard = atomic_load(&shards); shard; shard = shard->next) {
+            shard_store(&shard->totals[row].min_ns, UINT64_MAX);
+            shard_store(&shard->totals[row].max_ns, 0);
+        }
+        add_shards(row, true, &next[row]);
+    }
+    atomic_store(&baseline, next);
 }

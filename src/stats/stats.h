@@ -53,6 +53,14 @@ void stats_after_fork(void);
  * being recorded meanwhile may show in only some of the figures. */
 void stats_read(enum row row, struct histogram *sum);
 
+/* From now on, a row is read without the samples that it has so far; those of start-up stay. Any
+ * thread may be recording, but only one may reset, and none but the last report's may be reading.
+ */
+void stats_reset(void);
+
+const char *stats_row_name(enum row row);
+enum row_kind stats_row_kind(enum row row);
+
 /* Also adds this thread's samples to totals[row], until it is called with NULL. At any time. */
 void stats_total_into(struct row_total *totals);
 

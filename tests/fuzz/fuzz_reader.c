@@ -25,6 +25,10 @@ static const char sound[] =
     "\"gpu_time\":{\"coverage\":\"full\",\"devices\":1,\"busy_ns\":5,\"span_ns\":90},"
     "\"kernels\":[{\"name\":\"void a::k()\",\"launch\":" TIMES ",\"gpu\":" TIMES "}],"
     "\"copies\":[{\"name\":\"memset\",\"bytes\":8,\"gpu\":" TIMES "}],"
+    "\"stacks\":{\"untracked_blocks\":1,\"modules\":[{\"name\":\"/a\",\"build\":\"0f\"}],"
+    "\"sites\":[{\"name\":\"cudaMalloc\",\"count\":2,\"free_ns\":3,\"unfreed_bytes\":8,"
+    "\"frames\":[{\"module\":0,\"offset\":9,\"function\":\"f\",\"file\":\"a.c\",\"line\":3},"
+    "{\"offset\":7}]},{\"name\":\"x\",\"bytes_at_peak\":4,\"frames\":[]}]},"
     "\"ranges\":[{\"name\":\"r\",\"time\":" TIMES ","
     "\"calls\":[{\"name\":\"cudaMalloc\",\"count\":2,\"total_ns\":9}]}]}";
 
@@ -55,6 +59,7 @@ static void show(const struct record *record)
     findings_of_record(&comparison.findings, record);
     comparison_write_text(&out, &comparison, screen, true);
     emit_json(&out, comparison_to_json(&comparison));
+    emit_json(&out, sites_to_json(&record->report.sites));
     comparison_free(&comparison);
     PROPERTY(text_flush(&out) == 0);
 }

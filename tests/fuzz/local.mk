@@ -19,7 +19,7 @@ tests_fuzz_fuzz_reader_LDADD = $(CLI_LIBS) -ljansson
 
 # All that the targets reach, for libFuzzer to instrument.
 FUZZ_CLI_PARTS = comparison comparison_json comparison_text document emit export findings gate \
-	inputs memory metrics reader record sample terminal triples
+	inputs memory metrics reader record sample sections sites tables terminal triples
 FUZZ_FILES = $(srcdir)/src/base/*.c $(srcdir)/src/report/*.c \
 	$(FUZZ_CLI_PARTS:%=$(srcdir)/src/cli/%.c) src/cli/page_files.c
 

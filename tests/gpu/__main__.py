@@ -36,6 +36,7 @@ SUITES = {
     "kernels": suite_kernels.KERNELS,
     "examples": suite_examples.EXAMPLES,
     "sanitizer": suite_debugging.SANITIZER,
+    "stacks": suite_debugging.STACKS,
     "stress": suite_safety.STRESS,
     "runtime": suite_safety.RUNTIME,
     "versions": suite_versions.VERSIONS,

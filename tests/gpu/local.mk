@@ -1,10 +1,12 @@
-GPU_TESTS = tests/gpu/planted \
+GPU_TESTS = tests/gpu/planted tests/gpu/sites-debug \
 	tests/gpu/stress tests/gpu/runtime tests/gpu/ordered_free tests/gpu/overlap
 GPU_TESTS += tests/gpu/timed
 NVCC_BUILT += $(GPU_TESTS)
 
 $(GPU_TESTS): %: %.nv.o
 	$(NVCC_LINK) $<
+
+tests/gpu/sites-debug.nv.o: NVCC_EXTRA = -g -O2
 
 check_LTLIBRARIES += tests/gpu/witness.la
 tests_gpu_witness_la_LDFLAGS = -module -avoid-version -rpath /nowhere

@@ -1,4 +1,4 @@
-"""Seeing inside the pool: compute-sanitizer finds planted bugs as it does without the shim."""
+"""Seeing inside the pool: planted bugs under compute-sanitizer, call sites, and a failure."""
 
 from __future__ import annotations
 
@@ -69,6 +69,31 @@ def planted(family: str, bug: str, job: Job, inside: bool = False) -> str:
     return "reported at the right address, as without the shim"
 
 
+def call_sites(job: Job) -> str:
+    run = job.preloaded(program("tests/gpu/sites-debug"), GPUSHIM_STACKS="on")
+    wanted = {int(size): int(line) for size, line in re.findall(r"site (\d+) (\d+)", run.stdout)}
+    unfreed = {site["bytes"]: site["unfreed_bytes"] for site in run.report["stacks"]["sites"]}
+    expect(unfreed == {3000: 3000, 5000: 0, 0: 0}, f"the unfreed bytes by size are {unfreed}")
+
+    report = program("bin/gpushim", "report", f"report-{run.report['process']['pid']}.json")
+    if "cannot be named here" in job.bare(report).stdout:
+        raise Skipped("the figures are right, but there is no libdw to name the sites")
+    sites = json.loads(job.bare([*report, "--format=json"]).stdout)["stacks"]["sites"]
+    first = {site["bytes"]: site["frames"][0] for site in sites if site["bytes"]}
+    for size, frame in first.items():
+        is_ours = frame.get("function", "").startswith("allocate_everything")
+        expect(is_ours and frame.get("line") == wanted[size], f"{size} bytes came from {frame}")
+    return f"{len(first)} sites at their lines, past the static runtime's frames"
+
+
+def failure(job: Job) -> str:
+    run = job.both(program("tests/gpu/sites-debug"))
+    told = re.findall(r"out of memory in cudaMalloc of 1.00 TiB: (.* free of .*B)", run.stderr)
+    expect(len(told) == 1, f"{len(told)} messages told of the failure")
+    return f"last errors as without the shim; {told[0]}"
+
+
+STACKS = [Check("sites", call_sites), Check("failure", failure)]
 SANITIZER = [
     *(Check(f"{f}-{bug}", partial(planted, f, bug)) for f in ("plain", "async") for bug in BUGS),
     Check("gpushim-run", partial(planted, "async", "overrun", inside=True)),

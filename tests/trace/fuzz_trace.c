@@ -97,13 +97,13 @@ static void replay_once(const struct trace *trace, size_t choice)
     PROPERTY(replay.figures.hits <= replay.figures.requests);
     PROPERTY(replay.figures.requests + replay.figures.frees <= 3 * trace->events);
 
-    /* A call that the pool has gained needs an answer in the model. Only fills are never made. */
+    /* A call that the pool has gained needs an answer in the model. It never fills or surveys. */
     void *calls[sizeof device / sizeof(void *)];
     size_t missing = 0;
     memcpy((void *)calls, &device, sizeof calls);
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         missing += !calls[i];
-    PROPERTY(missing == 1 && !device.fill);
+    PROPERTY(missing == 2 && !device.fill && !device.memory_info);
 }
 
 static bool try_trace(int fd, size_t choice)

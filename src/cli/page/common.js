@@ -25,6 +25,13 @@ function duration(ns) {
   return `${Number((ns / worth).toPrecision(3))} ${unit}`;
 }
 
+const UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
+const unitOf = (n) => Math.min(UNITS.length - 1, Math.floor(Math.log2(Math.max(1, n)) / 10));
+const bytes = (n) => {
+  const scaled = n / 1024 ** unitOf(n);
+  return `${scaled >= 1000 ? Math.round(scaled) : Number(scaled.toPrecision(3))} ${UNITS[unitOf(n)]}`;
+};
+
 function themeButton() {
   const root = document.documentElement.classList;
   const system = matchMedia("(prefers-color-scheme: dark)");

@@ -88,9 +88,14 @@ function rowsTable(title, rows, { metrics, label }) {
     [html("th.name", title), !alone && html("th"), html("th.track"),
       metrics.map((name) => [html("th", name), !alone && html("th")])],
     rows.slice(0, ROWS_AT_ONCE).map(body));
+  return withTheRest(card, rows, ROWS_AT_ONCE, body);
+}
+
+// Adds a button for the rows that a table's card does not show yet.
+function withTheRest(card, rows, shown, body) {
   const all = html("button", { type: "button" }, `Show all ${rows.length.toLocaleString("en")}`);
-  all.onclick = () => { fill(card.firstChild, {}, rows.slice(ROWS_AT_ONCE).map(body)); all.remove(); };
-  return fill(card, {}, [rows.length > ROWS_AT_ONCE && all]);
+  all.onclick = () => { fill(card.firstChild, {}, rows.slice(shown).map(body)); all.remove(); };
+  return fill(card, {}, [rows.length > shown && all]);
 }
 
 // In decades, wide enough for all of these rows.
@@ -200,6 +205,31 @@ function poolSection() {
       wordsTable("forwarded to the driver", bySide("forwarded", perRun)))))];
 }
 
+const TOP_SITES = 10;
+
+function sitesTable(title, weight) {
+  const sites = data.sites.filter(weight).sort((a, b) => weight(b) - weight(a));
+  const body = (site) => html("tbody", html("tr",
+    html("td.name.site", html("details.whole", html("summary", site.lead),
+      [site.call, ...site.frames].map((line) => html("p", html("code", line))))),
+    [site.count.toLocaleString("en"), duration(site.allocate_ns + site.free_ns), bytes(site.bytes_at_peak),
+      site.unfreed_blocks ? `${bytes(site.unfreed_bytes)} in ${plural(site.unfreed_blocks, "block", "blocks")}` : "none",
+    ].map((text) => html("td", text))));
+  if (sites.length === 0) return html("div.card.soft", `${title}: none`);
+  const card = table("table.sites",
+    [html("th.name.site", title), ["count", "time", "at the peak", "never freed"].map((name) => html("th", name))],
+    sites.slice(0, TOP_SITES).map(body));
+  return withTheRest(card, sites, TOP_SITES, body);
+}
+
+function sitesSection() {
+  return data.sites?.length > 0 && [html("h2", "Call sites"), html("div.stack",
+    sitesTable("by count", (site) => site.count),
+    sitesTable("by time", (site) => site.allocate_ns + site.free_ns),
+    sitesTable("by bytes at the peak", (site) => site.bytes_at_peak),
+    sitesTable("blocks never freed", (site) => site.unfreed_bytes))];
+}
+
 fill(main, {}, [
   heading(),
   html("div.stack", html("div.row", data.sides.map(sideCard)), sentences(), wordsTable("what differs", data.differences)),
@@ -211,6 +241,7 @@ fill(main, {}, [
   rowsSection("Calls in ranges", "range > call", data.range_calls, { metrics: ["count", "total", "mean"] }),
   rowsSection("Calls", "call", data.calls, { plots: PLOTS_AT_ONCE }),
   poolSection(),
+  sitesSection(),
   html("details", html("summary", "Settings"), wordsTable("setting", bySide("settings", (value) => value || "(unset)"))),
 ]);
 drawPlots();

@@ -2,17 +2,11 @@
 const MEMORY_HEIGHT = 260;
 const BARS_HEIGHT = 170;
 const BLOCKS_AT_ONCE = 12;
-const UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 
 const LIVE = { style: "--side: var(--side-1)" };
 const RESERVED = { style: "--side: var(--side-0)" };
 const count = (n) => n.toLocaleString("en");
 const blocks = (n) => `${count(n)} ${n === 1 ? "block" : "blocks"}`;
-const unitOf = (n) => Math.min(UNITS.length - 1, Math.floor(Math.log2(Math.max(1, n)) / 10));
-const bytes = (n) => {
-  const scaled = n / 1024 ** unitOf(n);
-  return `${scaled >= 1000 ? Math.round(scaled) : Number(scaled.toPrecision(3))} ${UNITS[unitOf(n)]}`;
-};
 const share = (part, whole) =>
   part === 0 ? "0%" : part === whole ? "100%" : part < whole / 1000 ? "<0.1%"
     : `${Math.min(99.9, (100 * part) / whole).toFixed(1)}%`;

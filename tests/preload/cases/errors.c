@@ -67,6 +67,7 @@ CASE(no_current_context)
 
 CASE(huge_sizes)
 {
+    expect_messages("out of memory in", preloaded, MANY * preloaded);
     const size_t sizes[] = {1ULL << 40, 1ULL << 48, 1ULL << 62, SIZE_MAX - 4096, SIZE_MAX};
     CUdeviceptr block;
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {

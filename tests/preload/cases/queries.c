@@ -186,6 +186,7 @@ CASE(blocks_outlast_their_pool)
 #if CUDA_VERSION >= 12020
 CASE(a_size_limited_pool_holds_what_it_would_bare, .since = 12020)
 {
+    expect_messages("out of memory in", preloaded, MANY * preloaded);
     CUmemoryPool pool = new_pool((CUmemPoolProps){.maxSize = 64 * MIB});
     CUdeviceptr block = 0;
     OK(cuMemAllocFromPoolAsync(&block, 4096, pool, work));
