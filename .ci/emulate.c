@@ -3,6 +3,7 @@
  */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 int main(int argc, char **argv)
@@ -13,10 +14,14 @@ int main(int argc, char **argv)
     snprintf(preload, sizeof preload, "LD_PRELOAD=%s", library ? library : "");
     unsetenv("LD_PRELOAD");
 
-    char *words[64] = {"qemu-aarch64", "-L",   "/usr/aarch64-linux-gnu", "-E", preload, "-0",
-                       argv[0],        program};
-    for (int i = 1, count = 8; i < argc && count < 63; i++)
-        words[count++] = argv[i];
+    char *qemu[] = {"qemu-aarch64", "-L",   "/usr/aarch64-linux-gnu", "-E", preload, "-0",
+                    argv[0],        program};
+    enum {
+        QEMU_WORDS = sizeof qemu / sizeof *qemu
+    };
+    char *words[QEMU_WORDS + argc];
+    memcpy(words, qemu, sizeof qemu);
+    memcpy(words + QEMU_WORDS, argv + 1, argc * sizeof *argv);
     execvp(words[0], words);
     perror(words[0]);
     return 127;
