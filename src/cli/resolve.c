@@ -51,6 +51,7 @@ static const struct place *place_of(struct resolver *resolver, const struct site
         return NULL;
     struct place_key key = {frame->module->index, frame->offset};
     struct place *place;
+    // NOLINTNEXTLINE(clang-analyzer-core.*): it takes the bytes of a whole word for unset
     HASH_FIND(hh, resolver->places, &key, sizeof key, place);
     if (place)
         return place;

@@ -96,6 +96,7 @@ static struct tally *draft_tally(const struct stack *stack, size_t depth)
 static struct tally *find_tally(const struct stack *stack, size_t length)
 {
     struct tally *tally;
+    // NOLINTNEXTLINE(clang-analyzer-core.*): it takes the bytes of a whole word for unset
     HASH_FIND(hh, sites.by_stack, stack, length, tally);
     return tally || PEEK(sites.count) < MOST_SITES ? tally : &sites.other;
 }
