@@ -34,6 +34,6 @@ void lock_wait(struct lock *lock)
 {
     unsigned round = 0;
 
-    while (PEEK(lock->held) || atomic_exchange_explicit(&lock->held, true, memory_order_acquire))
+    while (PEEK(lock->held) || !lock_try(lock))
         lock_pause(&round);
 }

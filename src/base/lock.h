@@ -29,9 +29,14 @@ ALWAYS_INLINE void cpu_relax(void)
 #endif
 }
 
+ALWAYS_INLINE bool lock_try(struct lock *lock)
+{
+    return !atomic_exchange_explicit(&lock->held, true, memory_order_acquire);
+}
+
 ALWAYS_INLINE void lock_acquire(struct lock *lock)
 {
-    if (UNLIKELY(atomic_exchange_explicit(&lock->held, true, memory_order_acquire)))
+    if (UNLIKELY(!lock_try(lock)))
         lock_wait(lock);
 }
 

@@ -177,7 +177,10 @@ static void context_ended(CUcontext context)
 static void primary_ended(CUdevice ordinal)
 {
     trace_primary_ended(ordinal);
-    context_ended(pool_primary_context(ordinal));
+    CUcontext context = pool_primary_context(ordinal);
+
+    if (context)
+        context_ended(context);
 }
 
 CUresult on_context_destroy(enum call_id call, CUcontext context)
@@ -258,11 +261,15 @@ CUresult on_green_destroy(enum call_id call, struct CUgreenCtx_st *green)
 {
     DeviceGetCount_call *get_count = DRIVER(DeviceGetCount);
     struct teardown teardown = teardown_begin(true);
-    CUresult result = NEXT(GreenCtxDestroy, call)(green);
+    CUcontext context = NULL;
     int count = 0;
 
-    if (result == CUDA_SUCCESS)
-        launch_context_ended(NULL);
+    if (green && DRIVER(CtxFromGreenCtx))
+        DRIVER(CtxFromGreenCtx)(&context, green);
+
+    CUresult result = NEXT(GreenCtxDestroy, call)(green);
+    if (result == CUDA_SUCCESS && context)
+        context_ended(context);
     if (result == CUDA_SUCCESS && get_count)
         get_count(&count);
     for (CUdevice ordinal = 0; ordinal < count; ordinal++)

@@ -124,6 +124,10 @@ void process_expect_exit(enum call_id call)
 
 void process_cuda_is_up(void)
 {
+    struct pool_figures figures;
+
+    pool_read_figures(&figures);
+    dump_snapshot(&figures);
     if (settings.kernels)
         profile_cuda_is_up();
     housekeeper_start();

@@ -173,9 +173,9 @@ void chain_watch(uint64_t now_ns)
     static bool warned;
     struct link stuck = {0};
 
-    if (warned)
+    /* A teardown may hold the lock for long, and this thread has other chores. */
+    if (warned || !lock_try(&lock))
         return;
-    chain_lock();
     for (struct chain *chain = chains; chain && !stuck.event; chain = chain->next) {
         const struct link *link = stuck_link(chain, now_ns);
 
@@ -197,7 +197,7 @@ void chain_forget(CUcontext context)
 {
     for (struct chain *chain = chains; chain; chain = chain->next)
         for (struct link *link = chain->links; link < chain->links + LINKS; link++)
-            if (!context || link->context == context)
+            if (link->context == context)
                 link->event = NULL;
 }
 

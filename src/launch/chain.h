@@ -16,7 +16,7 @@ CUresult chain_extend(const struct launch *launch);
 
 void chain_watch(uint64_t now_ns);
 
-/* Keeps the watcher out. In between, a null context stands for all. */
+/* Keeps the watcher out, while the events of an ending context are dropped. */
 void chain_lock(void);
 void chain_forget(CUcontext context);
 void chain_unlock(void);

@@ -109,7 +109,7 @@ void launch_watch(uint64_t now_ns)
 uint64_t launch_teardown_begin(void)
 {
     uint64_t waited = 0;
-    uint64_t turn = settings.serialize == SERIALIZE_DEVICE ? turn_take(NULL, &waited) : 0;
+    uint64_t turn = settings.serialize == SERIALIZE_DEVICE ? turn_take(TURN_TEARDOWN, &waited) : 0;
 
     chain_lock();
     return turn;

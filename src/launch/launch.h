@@ -38,7 +38,7 @@ CUresult launch_leave(struct launch *launch, CUresult result);
 /* From the housekeeping thread: warns of a kernel that has run past the timeout. */
 void launch_watch(uint64_t now_ns);
 
-/* Around a call that may end a context; in between, name each that it ended, or null if unsure. */
+/* Around a call that may end a context; in between, name each that it ended. */
 uint64_t launch_teardown_begin(void);
 void launch_context_ended(CUcontext context);
 void launch_teardown_end(uint64_t begun);

@@ -11,6 +11,10 @@
 
 /* A launch takes microseconds, and waking a sleeper takes longer. Enough for a queue of dozens. */
 #define SPIN_NS (200 * NS_PER_US)
+
+/* A thread that has waited this long sleeps most of the time, so the others leave it a turn. */
+#define STARVING_NS (5 * NS_PER_MS)
+
 #define SPINS_PER_LOOK_AT_CLOCK 32
 
 static struct {
@@ -18,6 +22,7 @@ static struct {
     _Atomic(CUfunction) function;
     atomic_int thread;
     _Atomic uint64_t stuck_turn; /* whose holder outstayed the timeout; others go round it */
+    atomic_uint starving;
     atomic_bool warned;
 } lock;
 
@@ -29,7 +34,7 @@ static void go_round(uint64_t turn)
     int thread = PEEK(lock.thread);
 
     atomic_store(&lock.stuck_turn, turn);
-    if (!atomic_exchange(&lock.warned, true))
+    if (function != TURN_TEARDOWN && !atomic_exchange(&lock.warned, true))
         log_warn("thread %d has been %s %s for longer than GPUSHIM_SERIALIZE_TIMEOUT; "
                  "launches are not serialized until it returns",
                  thread, settings.serialize == SERIALIZE_SYNC ? "waiting for" : "launching",
@@ -68,26 +73,30 @@ static uint64_t wait_for_turn(CUfunction function)
 {
     uint64_t start = clock_now_ns();
     struct watch watch = {0};
+    bool starving = false;
     unsigned round = 0;
+    uint64_t turn;
 
-    for (;;) {
-        uint64_t turn = PEEK(lock.turn);
-
-        if (try_turn(turn, function))
-            return turn + 1;
-        if (turn % 2 == 0)
-            continue;
-        if (turn == PEEK(lock.stuck_turn))
-            return 0;
+    while (turn = PEEK(lock.turn),
+           !((starving || !PEEK(lock.starving)) && try_turn(turn, function))) {
+        if (turn % 2 && turn == PEEK(lock.stuck_turn))
+            break;
         spin_while(turn);
-        if (PEEK(lock.turn) != turn)
-            continue;
 
         uint64_t now = clock_now_ns();
+        if (!starving && now - start > STARVING_NS) {
+            starving = true;
+            atomic_fetch_add(&lock.starving, 1);
+        }
+        if (PEEK(lock.turn) != turn)
+            continue;
         apply_timeout(&watch, turn, now);
         if (now - start > SPIN_NS)
             lock_pause(&round);
     }
+    if (starving)
+        atomic_fetch_sub(&lock.starving, 1);
+    return turn % 2 ? 0 : turn + 1;
 }
 
 uint64_t turn_take(CUfunction function, uint64_t *waited_ticks)
@@ -96,7 +105,7 @@ uint64_t turn_take(CUfunction function, uint64_t *waited_ticks)
 
     if (UNLIKELY(!thread_id))
         thread_id = (int)syscall(SYS_gettid);
-    if (LIKELY(try_turn(turn, function)))
+    if (LIKELY(!PEEK(lock.starving) && try_turn(turn, function)))
         return turn + 1;
 
     uint64_t start = clock_ticks();
@@ -122,5 +131,6 @@ void turn_after_fork(void)
 {
     POKE(lock.turn, 0);
     POKE(lock.stuck_turn, 0);
+    POKE(lock.starving, 0);
     thread_id = 0;
 }

@@ -8,6 +8,9 @@
 #include <cuda.h>
 #include <stdint.h>
 
+/* Stands for the function of a holder that launches nothing. */
+#define TURN_TEARDOWN ((CUfunction)1)
+
 /* Returns the turn to pass to turn_end: 0 if it went round. Adds any wait to *waited_ticks. */
 uint64_t turn_take(CUfunction function, uint64_t *waited_ticks);
 void turn_end(uint64_t turn);

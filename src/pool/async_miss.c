@@ -163,7 +163,10 @@ static struct segment *new_segment(struct thread *self, struct arena *arena, uin
         return NULL;
     }
     footprint_grown(&footprint);
-    segment->stamp = ticket_stamp();
+
+    uint64_t ticket = ticket_take();
+    segment->stamp = ticket - 1;
+    atomic_raise(&arena->stream->ordered_below, ticket);
     ledger_reserve(&arena->source->ledger, segment->base, segment->size);
     if (segment_map_add(segment, arena))
         return segment;

@@ -12,11 +12,12 @@
 /* Far longer than any store stays in a processor's buffer. */
 #define DRAIN_NS 10000000
 
-static atomic_bool barrier_works;
+atomic_bool bias_has_barrier;
 
 void bias_init(void)
 {
-    barrier_works = syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+    bias_has_barrier =
+        syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 
 static void barrier_on_all_threads(void)
@@ -25,10 +26,16 @@ static void barrier_on_all_threads(void)
         return;
 
     /* The program has sandboxed itself since. Time does the same job, once for each lock. */
-    barrier_works = false;
+    bias_has_barrier = false;
     unsigned round = 0;
     for (uint64_t end = clock_now_ns() + DRAIN_NS; clock_now_ns() < end;)
         lock_pause(&round);
+}
+
+void bias_gather(void)
+{
+    if (bias_has_barrier)
+        barrier_on_all_threads();
 }
 
 static void remove_owner(struct bias_lock *lock, struct bias_holder *owner)
@@ -51,6 +58,6 @@ void bias_acquire_slowly(struct bias_lock *lock, struct bias_holder *holder)
 
     lock->streak = lock->previous == holder ? lock->streak + 1 : 0;
     lock->previous = holder;
-    if (lock->streak >= STREAK_TO_OWN && PEEK(barrier_works))
+    if (lock->streak >= STREAK_TO_OWN && PEEK(bias_has_barrier))
         atomic_store(&lock->owner, holder);
 }

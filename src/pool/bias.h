@@ -28,7 +28,27 @@ struct bias_lock {
     struct lock lock;
 };
 
+extern HIDDEN atomic_bool bias_has_barrier;
+
 void bias_init(void);
+
+/*
+ * The same trick for any flag. If one thread announces and then reads a second variable, and
+ * another writes that variable, gathers and then reads the flag, at least one sees the other's
+ * write.
+ */
+ALWAYS_INLINE void bias_announce(atomic_int *flag, int value)
+{
+    if (LIKELY(PEEK(bias_has_barrier))) {
+        atomic_store_explicit(flag, value, memory_order_release);
+        atomic_signal_fence(memory_order_seq_cst);
+    } else {
+        atomic_store(flag, value);
+    }
+}
+
+void bias_gather(void);
+
 void bias_acquire_slowly(struct bias_lock *lock, struct bias_holder *holder);
 
 ALWAYS_INLINE void bias_leave(struct bias_holder *holder)

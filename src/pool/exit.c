@@ -10,12 +10,12 @@
 #define DRAIN_NS (500 * NS_PER_MS)
 
 /* An exiting thread that sleeps this long, outside a teardown, may be joining the one held back. */
-#define ASLEEP_NS (40 * NS_PER_MS)
+#define ASLEEP_NS (100 * NS_PER_MS)
 
 /* It may also be polling for it. No thread is held later than this after the exit began. */
 #define LONGEST_HOLD_NS (2 * NS_PER_S)
 
-static THREAD_LOCAL bool this_thread_exits;
+THREAD_LOCAL bool this_thread_exits;
 POOL_STATE static _Atomic clockid_t exit_cpu_clock;
 POOL_STATE static _Atomic uint64_t exit_began_ns;
 POOL_STATE static _Atomic uint64_t cpu_when_asleep;

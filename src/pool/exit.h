@@ -8,6 +8,10 @@
 #ifndef GPUSHIM_POOL_EXIT_H
 #define GPUSHIM_POOL_EXIT_H
 
+#include "pool/state.h"
+
+extern HIDDEN THREAD_LOCAL bool this_thread_exits;
+
 /* Before a forwarded call returns. */
 void exit_sit_out(void);
 

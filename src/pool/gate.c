@@ -1,6 +1,7 @@
 #include "pool/gate.h"
 
 #include "base/clock.h"
+#include "pool/exit.h"
 
 POOL_STATE struct halts halts;
 
@@ -37,7 +38,7 @@ static bool enter_unless(struct thread *self, uint64_t reasons)
     if (PEEK(self->gate) != GATE_OUTSIDE)
         return false;
     do {
-        atomic_store(&self->gate, GATE_HELD);
+        bias_announce(&self->gate, GATE_HELD);
         if (!(atomic_load(&halts.reasons) & reasons))
             return true;
         gate_leave(self);
@@ -68,7 +69,7 @@ void gate_wait(struct thread *self)
 
 bool gate_enter_relaxed(struct thread *self)
 {
-    if (!enter_unless(self, HALT_TEARDOWNS | HALT_FAULT | HALT_EXIT))
+    if (!enter_unless(self, HALT_TEARDOWNS | HALT_FAULT | (this_thread_exits ? 0 : HALT_EXIT)))
         return false;
     gate_relax(self);
     if (PEEK(self->gate) == GATE_RELAXED)
@@ -88,6 +89,7 @@ void gate_drain(enum gate_state state, uint64_t patience_ns)
 {
     uint64_t start = clock_now_ns();
 
+    bias_gather();
     for (struct thread *thread = thread_first(); thread; thread = thread->next) {
         unsigned round = 0;
 

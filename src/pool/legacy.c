@@ -30,14 +30,18 @@ void legacy_barrier(struct thread *self, struct stream *stream)
  * to wait for it. Neither harms a capture on another stream. */
 struct pool_wait legacy_before_wait(struct thread *self, struct stream *stream, CUstream handle)
 {
+    uint64_t ticket = ticket_take();
+
+    if (stream_last_stamp(stream) < PEEK(stream->ordered_below))
+        return (struct pool_wait){&stream->timeline, ticket};
     if (pool_is_capturing(handle) || !gate_enter_relaxed(self))
         return (struct pool_wait){0};
     if (PEEK(stream->timeline.fenced) <= stream_last_stamp(stream))
         stand_in_for_free(stream, handle);
-
-    uint64_t ticket = timeline_join(&stream->timeline, handle);
+    ticket = timeline_join(&stream->timeline, handle);
     if (!ticket)
         ticket = timeline_join(&stream->timeline, handle);
     gate_leave(self);
+    atomic_raise(&stream->ordered_below, ticket);
     return (struct pool_wait){&stream->timeline, ticket};
 }

@@ -113,8 +113,7 @@ void pool_context_ended(CUcontext handle)
 {
     struct context *context = context_find(handle);
 
-    if (handle)
-        pool_tell(NEWS_CONTEXT_END, (uintptr_t)handle, 0);
+    pool_tell(NEWS_CONTEXT_END, (uintptr_t)handle, 0);
     capture_drop_context(handle);
     if (context)
         end_context(context);

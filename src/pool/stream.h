@@ -21,6 +21,8 @@ struct stream {
     _Atomic(struct arena *) arenas; /* only ever grows at its head */
 
     _Alignas(CACHE_LINE) struct timeline timeline;
+    _Atomic uint64_t ordered_below; /* frees with lower stamps have a real item behind them */
+
     /* Blocks of other arenas that were freed on this stream. */
     _Atomic uint64_t foreign_stamp;
     _Atomic uint64_t unfenced_bytes;

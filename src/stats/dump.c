@@ -12,6 +12,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
+#include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define FINISH_PATIENCE_MS 3000
@@ -52,6 +54,23 @@ static bool is_idle_child(const struct report *report)
            report->pool.requests + report->pool.frees == 0;
 }
 
+/* As a launcher such as torchrun does. Its ranks are to have the file's name and the terminal. */
+static bool only_started_driver(const struct report *report)
+{
+    bool started = report->call_count == 1 &&
+                   strcmp(report->calls[0].name, stats_row_name(ROW_DRIVER_START)) == 0;
+
+    return settings.rank == NO_RANK && (started || report->call_count == 0) &&
+           report->card_count == 0 && report->pool.requests + report->pool.frees == 0;
+}
+
+static bool had_children(void)
+{
+    struct rusage usage;
+
+    return getrusage(RUSAGE_CHILDREN, &usage) == 0 && usage.ru_maxrss > 0;
+}
+
 /* Makes no file and waits for none: the command that asked may be gone, or on another host. */
 static void announce(void)
 {
@@ -69,11 +88,10 @@ void dump_init(void)
     announce();
     process_identify(settings.output);
     gather_init();
-    if (settings.output[0]) {
+    if (settings.output[0])
         output_locate();
-        save(gather_report(&(struct pool_figures){0}, false));
-    }
     atomic_store(&dump.ready, true);
+    dump_snapshot(&(struct pool_figures){0});
     visit_end(visit);
 }
 
@@ -89,7 +107,7 @@ void dump_snapshot(const struct pool_figures *pool)
     struct visit visit = visit_begin();
     lock_acquire(&dump.lock);
     const struct report *report = gather_report(pool, false);
-    if (!is_idle_child(report))
+    if (!is_idle_child(report) && !only_started_driver(report))
         save(report);
     lock_release(&dump.lock);
     visit_end(visit);
@@ -157,7 +175,7 @@ void dump_final(const struct pool_figures *pool)
         wait_for_other_thread();
     } else {
         const struct report *report = gather_report(pool, true);
-        if (!is_idle_child(report))
+        if (!is_idle_child(report) && !(only_started_driver(report) && had_children()))
             finish(report);
         atomic_store(&dump.finished, true);
     }

@@ -10,7 +10,8 @@
 /* Notes the time and the working directory. For the library's constructor. */
 void dump_remember_start(void);
 
-/* After settings_load(). Takes the report's name with a first snapshot, or warns that it cannot. */
+/* After settings_load(). The first snapshot takes the report's name, or warns that it cannot;
+ * outside a job's ranks, none is written until there is a context. */
 void dump_init(void);
 
 /* From any thread, for each device in use. Cards of one model are listed once. */

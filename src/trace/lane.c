@@ -1,6 +1,7 @@
 #include "trace/lane.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -48,7 +49,12 @@ static uint8_t *events_of(struct lane *lane)
 static NOINLINE void write_out(struct lane *lane, bool start_over)
 {
     struct visit visit = visit_begin();
+    sigset_t all;
+    sigset_t before;
 
+    /* A crash handler may park this thread for good, and then call _exit, which needs the locks. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
     is_writing = true;
     lock_acquire(&lane->writing);
     size_t used = atomic_load_explicit(&lane->used, memory_order_acquire);
@@ -59,6 +65,7 @@ static NOINLINE void write_out(struct lane *lane, bool start_over)
         POKE(lane->used, 0);
     lock_release(&lane->writing);
     is_writing = false;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     visit_end(visit);
 }
 

@@ -108,6 +108,41 @@ TEST(a_running_process_keeps_its_name)
     assert_occurs(1, file_text("r.%d.json", second), "\"count\": 1,");
 }
 
+static void only_start_the_driver(void)
+{
+    settings_load();
+    stats_init();
+    dump_init();
+    stats_record(ROW_DRIVER_START, 3000);
+    dump_snapshot(&no_figures);
+    REQUIRE(count_files(".") == 0);
+}
+
+static void be_a_launcher(void)
+{
+    only_start_the_driver();
+    pid_t rank = fork();
+    if (rank == 0)
+        _exit(0);
+    REQUIRE(child_wait(rank) == 0);
+    child_finish();
+}
+
+static void be_a_device_query(void)
+{
+    only_start_the_driver();
+    child_finish();
+}
+
+TEST(a_launcher_leaves_the_name_and_the_terminal_to_its_ranks)
+{
+    child_run(be_a_launcher, ENVIRONMENT(TO_FILE));
+    assert_int_equal(count_files("."), 0);
+    assert_string_equal(children_stderr(), "");
+    child_run(be_a_device_query, ENVIRONMENT(TO_FILE));
+    assert_occurs(1, file_text("r.json"), "driver start-up");
+}
+
 static pid_t fork_a_worker(int launches)
 {
     pid_t worker = fork();
@@ -206,6 +241,7 @@ int main(int argc, char **argv)
         SCRATCH_TEST(rivals_for_a_free_or_an_old_name_all_keep_their_reports),
         SCRATCH_TEST(a_rival_that_holds_the_lock_is_waited_for_but_not_for_ever),
         SCRATCH_TEST(a_running_process_keeps_its_name),
+        SCRATCH_TEST(a_launcher_leaves_the_name_and_the_terminal_to_its_ranks),
         SCRATCH_TEST(a_forked_child_reports_only_its_own_calls),
         SCRATCH_TEST(a_program_keeps_the_report_of_the_one_it_replaced),
         SCRATCH_TEST(the_steps_of_a_script_are_one_job),

@@ -38,3 +38,29 @@ CASE(a_free_on_a_blocking_stream_comes_after_legacy_work)
 {
     next_user_comes_second(CU_STREAM_LEGACY, blocking_stream(), work, true);
 }
+
+CASE(a_stream_that_only_allocated_does_not_wait_for_later_legacy_work)
+{
+    CUstream stream = blocking_stream();
+
+    take_on(stream, MIB);
+
+    struct hold *held = hold(CU_STREAM_LEGACY);
+    OK(cuStreamSynchronize(stream));
+    release(held);
+}
+
+CASE(polling_a_stream_does_not_put_it_behind_ever_later_legacy_work)
+{
+    CUstream stream = blocking_stream();
+    CUdeviceptr block = take_on(stream, MIB);
+    struct hold *first = hold(CU_STREAM_LEGACY);
+
+    OK(cuMemFreeAsync(block, stream));
+    EXPECT(cuStreamQuery(stream), CUDA_ERROR_NOT_READY);
+
+    struct hold *second = hold(CU_STREAM_LEGACY);
+    release(first);
+    OK(cuStreamSynchronize(stream));
+    release(second);
+}

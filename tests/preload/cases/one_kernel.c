@@ -45,6 +45,52 @@ CASE(device_outlives_a_reset, .traits = PRELOADED, .settings = DEVICE)
     write_from_two_streams(new_stream());
 }
 
+CASE(device_keeps_its_chain_when_another_device_is_reset, .traits = PRELOADED | SIMULATED,
+     .settings = DEVICE)
+{
+    CUstream second = new_stream();
+    struct hold *held = hold(work);
+
+    OK(cuDevicePrimaryCtxReset(1));
+    OK(launch_noop(second));
+    EXPECT(cuStreamQuery(second), CUDA_ERROR_NOT_READY);
+    release(held);
+}
+
+static atomic_bool other_has_launched;
+static atomic_int slow_launches;
+
+static CUresult slow_down_launches(const char *name)
+{
+    if (strstr(name, "Launch")) {
+        slow_launches++;
+        usleep(20000);
+    }
+    return CUDA_SUCCESS;
+}
+
+static void launch_until_the_other_has(void *unused)
+{
+    (void)unused;
+    while (!other_has_launched && slow_launches < 200)
+        OK(launch_noop(work));
+}
+
+CASE(a_thread_that_keeps_launching_starves_no_other, .traits = PRELOADED | SIMULATED,
+     .settings = SYNC)
+{
+    OK(launch_noop(work));
+    sim->observe(slow_down_launches);
+
+    pthread_t busy = start_thread(launch_until_the_other_has, NULL);
+    while (!slow_launches)
+        usleep(100);
+    OK(launch_noop(work));
+    other_has_launched = true;
+    pthread_join(busy, NULL);
+    WITHIN(slow_launches, 2, 199);
+}
+
 CASE(device_names_a_kernel_that_does_not_finish, .traits = PRELOADED, .since = 12030,
      .settings = DEVICE BRIEFLY)
 {

@@ -146,3 +146,27 @@ CASE(an_exit_handler_may_join_a_thread_that_allocates)
         usleep(100);
     expect_figure("exiting", 1000, MANY);
 }
+
+CASE(resetting_an_unused_device_leaves_a_capture_alone, .traits = SIMULATED)
+{
+    CUgraph graph;
+
+    block = take(PLAIN, MIB);
+    OK(cuStreamBeginCapture(work, CU_STREAM_CAPTURE_MODE_RELAXED));
+    OK(cuDevicePrimaryCtxReset(1));
+    give(PLAIN, block);
+    OK(cuStreamEndCapture(work, &graph));
+}
+
+static void read_a_new_block_at_exit(void)
+{
+    read_a_new_block(NULL);
+    if (any_check_failed())
+        _exit(EXIT_FAILURE);
+}
+
+CASE(blocks_are_filled_in_exit_handlers, .traits = PRELOADED, .settings = "GPUSHIM_FILL=poison")
+{
+    atexit(read_a_new_block_at_exit);
+    warm(PLAIN, MIB);
+}
