@@ -84,10 +84,9 @@ void child_use_cuda(int launches)
     settings_load();
     stats_init();
     dump_init();
-    dump_describe_device("Card", 13000);
-    dump_snapshot(&no_figures);
     while (launches-- > 0)
         stats_record(ROW_LAUNCH, 3000);
+    dump_snapshot(&no_figures);
 }
 
 void child_finish(void)
