@@ -11,7 +11,7 @@ noinst_PROGRAMS =
 check_LTLIBRARIES =
 check_PROGRAMS =
 TESTS =
-EXTRA_DIST = CONTRIBUTING.md LICENSE README.md docs
+EXTRA_DIST = CONTRIBUTING.md docs mypy.ini ruff.toml
 CLEANFILES =
 
 include scripts/nvcc.mk

@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # `_gpushim_describe COMMAND` sets `commands`, `operands` and `flags`. A flag that takes a value is
 # followed by = and what to offer: FILE, DIR, a|b|c or nothing.
 

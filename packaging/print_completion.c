@@ -43,6 +43,7 @@ static void print_flag(const struct flag *flag, const struct setting *setting)
 
 int main(void)
 {
+    puts("# shellcheck shell=bash");
     puts("# Made by `make update-docs` from packaging/print_completion.c and completion.bash.");
     fputs("_gpushim_describe() {\n    commands='", stdout);
     for (size_t i = 0; commands[i]; i++)
