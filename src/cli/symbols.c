@@ -12,15 +12,27 @@
 #include <string.h>
 #include <unistd.h>
 
-#define LIBDW_CALLS(X)                                                                             \
-    X(dwfl_begin)                                                                                  \
-    X(dwfl_end)                                                                                    \
-    X(dwfl_report_elf)                                                                             \
-    X(dwfl_report_end)                                                                             \
-    X(dwfl_module_build_id) X(dwfl_module_addrname) X(dwfl_module_nextcu)                          \
-        X(dwfl_standard_find_debuginfo) X(dwarf_haspc) X(dwarf_getsrc_die) X(dwarf_linesrc)        \
-            X(dwarf_lineno) X(dwarf_child) X(dwarf_siblingof) X(dwarf_tag) X(dwarf_attr_integrate) \
-                X(dwarf_formstring) X(dwarf_formudata) X(dwarf_getsrcfiles) X(dwarf_filesrc)
+#define LIBDW_CALLS(X)              \
+    X(dwfl_begin)                   \
+    X(dwfl_end)                     \
+    X(dwfl_report_elf)              \
+    X(dwfl_report_end)              \
+    X(dwfl_module_build_id)         \
+    X(dwfl_module_addrname)         \
+    X(dwfl_module_nextcu)           \
+    X(dwfl_standard_find_debuginfo) \
+    X(dwarf_haspc)                  \
+    X(dwarf_getsrc_die)             \
+    X(dwarf_linesrc)                \
+    X(dwarf_lineno)                 \
+    X(dwarf_child)                  \
+    X(dwarf_siblingof)              \
+    X(dwarf_tag)                    \
+    X(dwarf_attr_integrate)         \
+    X(dwarf_formstring)             \
+    X(dwarf_formudata)              \
+    X(dwarf_getsrcfiles)            \
+    X(dwarf_filesrc)
 
 #define MOST_NESTING 256
 
