@@ -86,8 +86,7 @@ static int start(char *const *argv, const struct strings *environment, struct st
     return error;
 }
 
-/* The terminal signals the whole foreground group, but a hang-up reaches only a session's leader.
- */
+/* The terminal signals the foreground group, but a hang-up reaches only a session's leader. */
 static bool child_has_it_too(const siginfo_t *sent)
 {
     bool only_here =

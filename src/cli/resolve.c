@@ -66,8 +66,7 @@ static const struct place *place_of(struct resolver *resolver, const struct site
     return place;
 }
 
-/* The runtime's entry points, and its header's wrappers, such as "cudaError cudaMalloc<int>(...)".
- */
+/* The runtime's entry points, and its header's wrappers, like "cudaError cudaMalloc<int>(...)". */
 static bool is_runtime_entry(const char *function)
 {
     static const char *const entries[] = {"cudaMalloc",      "cudaMallocAsync",

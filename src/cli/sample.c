@@ -55,8 +55,7 @@ static struct ranking rank(const struct sample *a, const struct sample *b)
     return ranking;
 }
 
-/* Counts the ways to pick `picks` of the ranks for each possible sum, and returns the lesser tail.
- */
+/* Counts the ways to pick `picks` of the ranks for each sum, and returns the lesser tail. */
 static double exact_tail(const struct ranking *ranking, size_t picks, size_t all)
 {
     size_t sums = all * (all + 1) + 1;

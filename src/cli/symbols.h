@@ -1,5 +1,4 @@
-/* Names the code in a module, with libdw. That is loaded on first use, so the command runs without.
- */
+/* Names the code in a module with libdw, loaded on first use so that the command runs without. */
 #ifndef GPUSHIM_CLI_SYMBOLS_H
 #define GPUSHIM_CLI_SYMBOLS_H
 

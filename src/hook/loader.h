@@ -26,8 +26,7 @@ dlsym_function *loader_next_dlsym(void);
 /* libc's own dlsym, called from this library. Leaves no error behind. */
 void *loader_find(void *handle, const char *name);
 
-/* The same in the object at `caller` and its dependencies, which need not be in the global scope.
- */
+/* The same in the object at `caller` and its dependencies, even outside the global scope. */
 void *loader_find_near(const char *name, const void *caller);
 
 /* A handle of a loaded object, or null. Leaves no error behind. */

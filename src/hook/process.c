@@ -90,8 +90,7 @@ bool process_start(void)
         return false;
     starting = true;
 
-    /* First, since a thread that waits for the start may be in dlopen, holding the loader's lock.
-     */
+    /* First, since a thread waiting for the start may be in dlopen, holding the loader's lock. */
     for (enum call_id call = 0; call < CALL_COUNT && !atomic_load(&started); call++)
         driver_resolve(call);
     pthread_once(&once, start);

@@ -48,8 +48,7 @@ void profile_cuda_is_up(void)
     if (collector_start(version, loader_find))
         timing_end(ROW_CUPTI_START, start);
 
-    /* After the driver's start and the first context's, so as to run before the handlers of both.
-     */
+    /* After the driver's start and the first context's, to run before the handlers of both. */
     if (atomic_load(&times) < 2 && atomic_fetch_add(&times, 1) < 2)
         atexit(collector_finish);
 }

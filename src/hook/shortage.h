@@ -7,8 +7,7 @@
 /* When the library starts, and again in a forked child. */
 void shortage_init(void);
 
-/* Programs probe with requests that fail, so after a message it keeps quiet for longer each time.
- */
+/* Programs probe with failing requests, so after a message it keeps quiet for longer each time. */
 void shortage_report(const char *call, size_t size);
 
 #endif

@@ -202,8 +202,7 @@ static struct block *serve(struct thread *self, struct arena *arena, const struc
         return block;
     }
 
-    /* The host is far ahead of other streams. The driver can follow their events; the pool cannot.
-     */
+    /* The host is far ahead of other streams. Only the driver can follow their events. */
     *reason = FORWARD_LIMIT;
     if (PEEK(arena->pending_bytes) > arena->stream->context->card->idle_limit)
         return NULL;

@@ -5,12 +5,10 @@
 #include "pool/arena.h"
 #include "pool/registry.h"
 
-/* With the arena locked. Makes its lease match its idle bytes, as far as the card's limit allows.
- */
+/* With the arena locked. Matches its lease to its idle bytes, as far as the card's limit allows. */
 void idle_fit_lease(struct arena *arena);
 
-/* Outside the gate. Brings an arena within its lease; handle is its stream, or null if not named.
- */
+/* Outside the gate. Brings an arena within its lease; handle is its stream, or null if unnamed. */
 void idle_settle(struct thread *self, struct arena *arena, CUstream handle);
 
 /* The rest are for use inside the gate, and may relax it. */

@@ -23,8 +23,7 @@ ALWAYS_INLINE bool legacy_needs_barrier(CUstream handle)
 /* Outside the gate, before a free on the legacy stream. That has no record if `stream` is null. */
 void legacy_barrier(struct thread *self, struct stream *stream);
 
-/* Outside the gate, before a wait for a blocking stream whose frees are not known to be complete.
- */
+/* Outside the gate, before a wait for a blocking stream whose frees are not known to be done. */
 struct pool_wait legacy_before_wait(struct thread *self, struct stream *stream, CUstream handle);
 
 #endif

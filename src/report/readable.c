@@ -6,8 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Three significant digits, in the first of `units` (here from small to large) that needs no more.
- */
+/* Three significant digits, in the first of `units` (smallest first) that needs no more. */
 static struct readable scaled(uint64_t value, const struct unit *units)
 {
     while (units[1].name && value >= units->worth * 1000 - units->worth / 2)

@@ -22,8 +22,7 @@ typedef char *demangler(const char *symbol);
 /* As ledger_row(). Symbols that read alike share a row. */
 struct activity_row *ledger_kernel(const char *symbol, demangler *demangle);
 
-/* A copy that lasts, and is the same for equal strings. Past a bound it is the shared range's name.
- */
+/* A lasting copy, the same for equal strings. Past a bound it is the shared range's name. */
 const char *ledger_keep(const char *string);
 
 void ledger_add_launch(struct activity_row *kernel, uint64_t ns);

@@ -164,8 +164,7 @@ static struct tracked_block *untrack(uint64_t address)
     return block;
 }
 
-/* A block that is still listed at the address went by some way that has no hook, such as a graph.
- */
+/* A block still listed at the address went by some way that has no hook, such as a graph. */
 static bool track(struct tracked_block *block)
 {
     free(untrack(block->address));

@@ -165,8 +165,7 @@ static void add_shards(enum row row, bool was_reset, struct histogram *sum)
 
 #define TAKE_OFF(figure, amount) ((figure) -= (amount) < (figure) ? (amount) : (figure))
 
-/* A sample that raced with the reset may be in the extremes and not in the buckets, or the reverse.
- */
+/* A sample that raced with the reset may be in the extremes but not the buckets, or the reverse. */
 static void take_off(struct histogram *sum, const struct histogram *earlier)
 {
     size_t first = 0, last = 0;

@@ -1,5 +1,4 @@
-/* print_report COMMAND [NS...]: prints a report of made-up figures, with these cudaMalloc samples.
- */
+/* print_report COMMAND [NS...]: prints a made-up report, with these cudaMalloc samples. */
 #include "base/io.h"
 #include "base/settings.h"
 #include "stats/gather.h"
