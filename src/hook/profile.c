@@ -11,7 +11,7 @@
 #include "profile/nvtx.h"
 #include "profile/records.h"
 #include "profile/symbols.h"
-#include "stats/ledger.h"
+#include "stats/roster.h"
 
 /* A captured fill is a node of the program's graph, and runs any number of times. */
 static CUresult fill_unseen(CUdeviceptr address, unsigned char value, size_t size, CUstream stream)
@@ -69,7 +69,7 @@ void profile_launch(CUfunction function, uint64_t ticks)
     const char *symbol =
         DRIVER(FuncGetName) ? launch_kernel_name(function) : symbols_find(function);
 
-    ledger_add_launch(ledger_kernel(symbol ? symbol : UNNAMED_KERNEL, launch_demangle),
+    roster_add_launch(roster_kernel(symbol ? symbol : UNNAMED_KERNEL, launch_demangle),
                       clock_ticks_to_ns(ticks));
     errno = saved;
 }

@@ -5,7 +5,7 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "profile/records.h"
-#include "stats/ledger.h"
+#include "stats/roster.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -58,7 +58,7 @@ static void count_dropped(void *context, uint32_t stream)
 {
     size_t dropped = 0;
     if (cupti.dropped(context, stream, &dropped) == COLLECT_OK)
-        ledger_add_lost(dropped);
+        roster_add_lost(dropped);
 }
 
 static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t used)
@@ -71,7 +71,7 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
     }
     free(buffer);
     count_dropped(context, stream);
-    ledger_settle();
+    roster_settle();
 }
 
 static void ignore_event(void *data, int domain, uint32_t id, const void *details)
@@ -97,7 +97,7 @@ static int switch_on(void)
         return result;
     cupti.unsubscribe(subscriber);
     cupti.now(&origin_ns);
-    ledger_set_origin(origin_ns);
+    roster_set_origin(origin_ns);
     result = cupti.set_buffers(give_buffer, take_buffer);
     for (size_t i = 0; i < COUNT_OF(kinds) && result == COLLECT_OK; i++)
         result = cupti.enable(kinds[i]);
@@ -108,7 +108,7 @@ static int switch_on(void)
 
 static void note_in_use(void)
 {
-    ledger_set_coverage(COVERAGE_IN_USE, true);
+    roster_set_coverage(COVERAGE_IN_USE, true);
     log_warn("GPUSHIM_KERNELS: another profiler holds CUPTI" KEEPING);
 }
 
@@ -116,21 +116,21 @@ static void note_start(int result)
 {
     const char *words = "an unknown error";
     if (result == COLLECT_OK) {
-        ledger_set_coverage(COVERAGE_FULL, false);
+        roster_set_coverage(COVERAGE_FULL, false);
         atomic_store(&collector.recording_pid, getpid());
     } else if (result == COLLECT_TAKEN) {
         note_in_use();
     } else {
         cupti.describe(result, &words);
-        ledger_set_coverage(COVERAGE_FAILED, true);
+        roster_set_coverage(COVERAGE_FAILED, true);
         log_warn("GPUSHIM_KERNELS: CUPTI did not start (%s)" KEEPING, words);
     }
 }
 
 void collector_prepare(void)
 {
-    ledger_open();
-    ledger_set_coverage(COVERAGE_FULL, true);
+    roster_open();
+    roster_set_coverage(COVERAGE_FULL, true);
     atomic_store(&collector.recording_pid, 0);
     atomic_store(&collector.claimed, false);
 }
@@ -144,7 +144,7 @@ bool collector_start(int driver_version, symbol_finder *find)
     bool loaded = cupti_load(&cupti, driver_version, find);
     inside = false;
     if (!loaded) {
-        ledger_set_coverage(COVERAGE_NO_CUPTI, true);
+        roster_set_coverage(COVERAGE_NO_CUPTI, true);
         log_warn("GPUSHIM_KERNELS: no libcupti for CUDA %d or earlier was found (set CUDA_HOME or "
                  "LD_LIBRARY_PATH)" KEEPING,
                  driver_version / 1000);
@@ -188,7 +188,7 @@ void collector_flush(void)
 static void flush_all(void)
 {
     atomic_store(&collector.recording_pid, 0);
-    ledger_set_coverage(COVERAGE_FULL, cupti.flush(COLLECT_FLUSH_ALL) == COLLECT_OK);
+    roster_set_coverage(COVERAGE_FULL, cupti.flush(COLLECT_FLUSH_ALL) == COLLECT_OK);
     count_dropped(NULL, 0);
 }
 
@@ -206,7 +206,7 @@ static void hand_over(void)
         note_in_use();
         return;
     }
-    ledger_set_coverage(COVERAGE_TAKEN_OVER, true);
+    roster_set_coverage(COVERAGE_TAKEN_OVER, true);
     log_warn("GPUSHIM_KERNELS: another profiler is taking CUPTI; from here on, kernels are listed "
              "without their time on the GPU");
 }

@@ -2,7 +2,7 @@
  *
  * CUPTI serves one client, and the program's own profiler comes first. So the collector never holds
  * CUPTI's one subscription, and gives way for good when the program turns to CUPTI. Records reach
- * the ledger on CUPTI's thread, or on one that flushes. All of these keep errno.
+ * the roster on CUPTI's thread, or on one that flushes. All of these keep errno.
  */
 #ifndef GPUSHIM_PROFILE_COLLECTOR_H
 #define GPUSHIM_PROFILE_COLLECTOR_H

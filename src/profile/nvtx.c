@@ -2,7 +2,7 @@
 #include "profile/nvtx.h"
 
 #include "profile/ranges.h"
-#include "stats/ledger.h"
+#include "stats/roster.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -87,7 +87,7 @@ static int pop(void)
 
 static const char *keep_ascii(const char *string)
 {
-    return ledger_keep(string ? string : UNNAMED);
+    return roster_keep(string ? string : UNNAMED);
 }
 
 static const char *keep_wide(const wchar_t *wide)
@@ -131,7 +131,7 @@ bool nvtx_attach(tool_table_getter *get_table)
     const struct tool_callbacks *callbacks = get_table(TOOL_CALLBACKS_TABLE);
     if (!callbacks || callbacks->size < sizeof *callbacks)
         return false;
-    ledger_open();
+    roster_open();
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
         tool_function **slots;
         unsigned count;

@@ -1,6 +1,6 @@
 #include "profile/ranges.h"
 
-#include "stats/ledger.h"
+#include "stats/roster.h"
 #include "stats/stats.h"
 
 #include <pthread.h>
@@ -68,10 +68,10 @@ static struct activity_row *row_of(const char *domain, const char *name)
     const char *other = section_words[SECTION_RANGES].other;
     char *joined;
     if (!domain || name == other)
-        return ledger_row(SECTION_RANGES, name);
+        return roster_row(SECTION_RANGES, name);
     if (asprintf(&joined, "%s:%s", domain, name) < 0)
-        return ledger_row(SECTION_RANGES, other);
-    struct activity_row *row = ledger_row(SECTION_RANGES, joined);
+        return roster_row(SECTION_RANGES, other);
+    struct activity_row *row = roster_row(SECTION_RANGES, joined);
     free(joined);
     return row;
 }
@@ -102,7 +102,7 @@ static void close_range(struct stack *stack, size_t index, uint64_t end_ns)
     for (int row = 0; row < ROW_COUNT; row++)
         inside[row] = (struct row_total){stack->calls[row].count - range->calls_before[row].count,
                                          stack->calls[row].ns - range->calls_before[row].ns};
-    ledger_add_range(range->row, end_ns - range->start_ns, inside);
+    roster_add_range(range->row, end_ns - range->start_ns, inside);
     memmove(range, range + 1, (--stack->count - index) * sizeof *range);
     if (stack->count == 0)
         stats_total_into(NULL);

@@ -3,7 +3,7 @@
 #include "base/lock.h"
 #include "launch/name.h"
 #include "profile/cupti.h"
-#include "stats/ledger.h"
+#include "stats/roster.h"
 
 #include <stdlib.h>
 
@@ -81,20 +81,20 @@ static const char *direction_of(enum copy_route route)
 static void add_work(struct activity_row *row, struct gpu_work work)
 {
     if (work.start_ns == 0 || work.end_ns < work.start_ns)
-        ledger_add_lost(1);
+        roster_add_lost(1);
     else
-        ledger_add_work(row, work);
+        roster_add_work(row, work);
 }
 
 static void add_kernel(const struct kernel_record *record)
 {
-    add_work(ledger_kernel(record->name ? record->name : UNNAMED_KERNEL, launch_demangle),
+    add_work(roster_kernel(record->name ? record->name : UNNAMED_KERNEL, launch_demangle),
              (struct gpu_work){record->device, record->start, record->end, 0});
 }
 
 static void add_memory(const struct memory_record *record, const char *name)
 {
-    add_work(ledger_row(SECTION_COPIES, name),
+    add_work(roster_row(SECTION_COPIES, name),
              (struct gpu_work){record->device, record->start, record->end, record->bytes});
 }
 

@@ -1,4 +1,4 @@
-/* Turns CUPTI's records into rows of the ledger. Any thread may call these. */
+/* Turns CUPTI's records into rows of the roster. Any thread may call these. */
 #ifndef GPUSHIM_PROFILE_RECORDS_H
 #define GPUSHIM_PROFILE_RECORDS_H
 

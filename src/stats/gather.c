@@ -1,8 +1,8 @@
 #include "stats/gather.h"
 
 #include "base/settings.h"
-#include "stats/ledger.h"
 #include "stats/process.h"
+#include "stats/roster.h"
 #include "stats/stacks.h"
 #include "stats/stats.h"
 
@@ -26,7 +26,7 @@ static struct storage {
     const char *cards[MOST_CARDS];
     struct report_call calls[ROW_COUNT];
     struct histogram histograms[ROW_COUNT]; /* used from the front; the rest stays untouched */
-    struct ledger_view ledger;
+    struct roster_view roster;
     struct stacks_view stacks;
 } snapshot_storage, final_storage;
 
@@ -112,7 +112,7 @@ const struct report *gather_report(const struct pool_figures *pool, bool complet
         .calls = storage->calls,
         .call_count = gather_calls(storage),
         .pool = *pool,
-        .activity = ledger_read(&storage->ledger, complete),
+        .activity = roster_read(&storage->roster, complete),
     };
     if (settings.stacks)
         storage->report.sites = stacks_read(&storage->stacks);

@@ -1,4 +1,4 @@
-#include "stats/ledger.h"
+#include "stats/roster.h"
 
 #include "base/lock.h"
 #include "stats/busy.h"
@@ -32,8 +32,8 @@ struct table {
 
 #define ATOMIC_FIELD(name) _Atomic uint64_t name;
 
-static struct ledger {
-    struct ledger *parents; /* keeps what a fork left behind from passing for a leak */
+static struct roster {
+    struct roster *parents; /* keeps what a fork left behind from passing for a leak */
     struct lock lock;
     struct table tables[SECTION_COUNT];
     struct entry *symbols;
@@ -43,24 +43,24 @@ static struct ledger {
     atomic_int coverage;
     atomic_bool flushed;
     GPU_TIME_SCALARS(ATOMIC_FIELD)
-} ledger;
+} roster;
 
 static atomic_bool is_open;
 
 static void start_afresh(void)
 {
-    memset(&ledger, 0, sizeof ledger);
+    memset(&roster, 0, sizeof roster);
     for (int section = 0; section < SECTION_COUNT; section++)
-        ledger.tables[section].other.name = section_words[section].other;
+        roster.tables[section].other.name = section_words[section].other;
 }
 
 static void after_fork(void)
 {
-    struct ledger *parents = malloc(sizeof ledger);
+    struct roster *parents = malloc(sizeof roster);
     if (parents)
-        memcpy(parents, &ledger, sizeof ledger);
+        memcpy(parents, &roster, sizeof roster);
     start_afresh();
-    ledger.parents = parents;
+    roster.parents = parents;
 }
 
 static void open_once(void)
@@ -70,7 +70,7 @@ static void open_once(void)
     atomic_store(&is_open, true);
 }
 
-void ledger_open(void)
+void roster_open(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_once);
@@ -125,62 +125,62 @@ static struct activity_row *add_row(struct table *table, const char *name)
     return &listed->row;
 }
 
-struct activity_row *ledger_row(enum section section, const char *name)
+struct activity_row *roster_row(enum section section, const char *name)
 {
-    struct table *table = &ledger.tables[section];
+    struct table *table = &roster.tables[section];
     if (strcmp(name, table->other.name) == 0)
         return &table->other;
     struct key key = key_of(name);
-    lock_acquire(&ledger.lock);
+    lock_acquire(&roster.lock);
     struct entry *entry = find_or_add(&table->names, key, MOST_NAMES_IN_SECTION);
     if (entry && !entry->row)
         entry->row = add_row(table, entry->name);
     struct activity_row *row = entry ? entry->row : &table->other;
-    lock_release(&ledger.lock);
+    lock_release(&roster.lock);
     return row;
 }
 
-struct activity_row *ledger_kernel(const char *symbol, demangler *demangle)
+struct activity_row *roster_kernel(const char *symbol, demangler *demangle)
 {
     struct key key = key_of(symbol);
-    lock_acquire(&ledger.lock);
-    struct entry *entry = find_or_add(&ledger.symbols, key, MOST_NAMES_IN_SECTION);
-    struct activity_row *row = entry ? entry->row : &ledger.tables[SECTION_KERNELS].other;
-    lock_release(&ledger.lock);
+    lock_acquire(&roster.lock);
+    struct entry *entry = find_or_add(&roster.symbols, key, MOST_NAMES_IN_SECTION);
+    struct activity_row *row = entry ? entry->row : &roster.tables[SECTION_KERNELS].other;
+    lock_release(&roster.lock);
     if (row || !entry)
         return row;
 
     char *name = demangle(symbol);
-    row = ledger_row(SECTION_KERNELS, name ? name : symbol);
+    row = roster_row(SECTION_KERNELS, name ? name : symbol);
     free(name);
-    lock_acquire(&ledger.lock);
+    lock_acquire(&roster.lock);
     entry->row = row;
-    lock_release(&ledger.lock);
+    lock_release(&roster.lock);
     return row;
 }
 
-const char *ledger_keep(const char *string)
+const char *roster_keep(const char *string)
 {
     struct key key = key_of(string);
-    lock_acquire(&ledger.lock);
-    const struct entry *entry = find_or_add(&ledger.kept, key, MOST_KEPT_STRINGS);
-    lock_release(&ledger.lock);
+    lock_acquire(&roster.lock);
+    const struct entry *entry = find_or_add(&roster.kept, key, MOST_KEPT_STRINGS);
+    lock_release(&roster.lock);
     return entry ? entry->name : section_words[SECTION_RANGES].other;
 }
 
-void ledger_add_launch(struct activity_row *kernel, uint64_t ns)
+void roster_add_launch(struct activity_row *kernel, uint64_t ns)
 {
-    lock_acquire(&ledger.lock);
+    lock_acquire(&roster.lock);
     sparse_record(&kernel->launch, ns);
-    lock_release(&ledger.lock);
+    lock_release(&roster.lock);
 }
 
 #define ROW_NAME(id, name, kind) name,
 
-void ledger_add_range(struct activity_row *range, uint64_t ns, const struct row_total *calls)
+void roster_add_range(struct activity_row *range, uint64_t ns, const struct row_total *calls)
 {
     static const char *const names[ROW_COUNT] = {ROWS(ROW_NAME)};
-    lock_acquire(&ledger.lock);
+    lock_acquire(&roster.lock);
     for (int row = 0; row < ROW_COUNT; row++) {
         struct inner_call *call = calls[row].count ? activity_inner_call(range, names[row]) : NULL;
         if (!call)
@@ -189,49 +189,49 @@ void ledger_add_range(struct activity_row *range, uint64_t ns, const struct row_
         BUMP(call->total_ns, calls[row].ns);
     }
     sparse_record(&range->time, ns);
-    lock_release(&ledger.lock);
+    lock_release(&roster.lock);
 }
 
-void ledger_set_origin(uint64_t origin_ns)
+void roster_set_origin(uint64_t origin_ns)
 {
-    lock_acquire(&ledger.lock);
-    ledger.origin_ns = origin_ns;
-    lock_release(&ledger.lock);
+    lock_acquire(&roster.lock);
+    roster.origin_ns = origin_ns;
+    lock_release(&roster.lock);
 }
 
 static struct busy *busy_of(uint32_t device)
 {
     if (device >= MOST_DEVICES)
         return NULL;
-    if (!ledger.busy[device] && (ledger.busy[device] = calloc(1, sizeof(struct busy))))
-        ledger.busy[device]->origin = ledger.origin_ns;
-    return ledger.busy[device];
+    if (!roster.busy[device] && (roster.busy[device] = calloc(1, sizeof(struct busy))))
+        roster.busy[device]->origin = roster.origin_ns;
+    return roster.busy[device];
 }
 
-void ledger_add_work(struct activity_row *row, struct gpu_work work)
+void roster_add_work(struct activity_row *row, struct gpu_work work)
 {
-    lock_acquire(&ledger.lock);
+    lock_acquire(&roster.lock);
     struct busy *busy = busy_of(work.device);
     if (busy && sparse_record(&row->time, work.end_ns - work.start_ns)) {
         BUMP(row->bytes, work.bytes);
         busy_add(busy, work.start_ns, work.end_ns);
     } else {
-        atomic_fetch_add(&ledger.lost_records, 1);
+        atomic_fetch_add(&roster.lost_records, 1);
     }
-    lock_release(&ledger.lock);
+    lock_release(&roster.lock);
 }
 
-void ledger_add_lost(uint64_t records)
+void roster_add_lost(uint64_t records)
 {
-    atomic_fetch_add(&ledger.lost_records, records);
+    atomic_fetch_add(&roster.lost_records, records);
 }
 
-void ledger_settle(void)
+void roster_settle(void)
 {
     struct gpu_time sum = {0};
-    lock_acquire(&ledger.lock);
+    lock_acquire(&roster.lock);
     for (size_t i = 0; i < MOST_DEVICES; i++) {
-        struct busy *busy = ledger.busy[i];
+        struct busy *busy = roster.busy[i];
         if (!busy)
             continue;
         busy_settle(busy);
@@ -239,16 +239,16 @@ void ledger_settle(void)
         sum.busy_ns += busy->length;
         sum.span_ns += busy->extent.end - busy->extent.start;
     }
-    POKE(ledger.devices, sum.devices);
-    POKE(ledger.span_ns, sum.span_ns);
-    POKE(ledger.busy_ns, sum.busy_ns);
-    lock_release(&ledger.lock);
+    POKE(roster.devices, sum.devices);
+    POKE(roster.span_ns, sum.span_ns);
+    POKE(roster.busy_ns, sum.busy_ns);
+    lock_release(&roster.lock);
 }
 
-void ledger_set_coverage(enum coverage coverage, bool flushed)
+void roster_set_coverage(enum coverage coverage, bool flushed)
 {
-    atomic_store(&ledger.coverage, coverage);
-    atomic_store(&ledger.flushed, flushed);
+    atomic_store(&roster.coverage, coverage);
+    atomic_store(&roster.flushed, flushed);
 }
 
 static struct report_section read_table(const struct table *table, struct ranked_row *rows)
@@ -260,19 +260,19 @@ static struct report_section read_table(const struct table *table, struct ranked
     return (struct report_section){rows, activity_rank(rows, count)};
 }
 
-#define READ_FIELD(name) activity.gpu.name = PEEK(ledger.name);
+#define READ_FIELD(name) activity.gpu.name = PEEK(roster.name);
 
-struct report_activity ledger_read(struct ledger_view *view, bool complete)
+struct report_activity roster_read(struct roster_view *view, bool complete)
 {
     struct report_activity activity = {0};
-    if (!atomic_load(&is_open) || atomic_load(&ledger.coverage) == COVERAGE_OFF)
+    if (!atomic_load(&is_open) || atomic_load(&roster.coverage) == COVERAGE_OFF)
         return activity;
     activity.scratch = view->scratch;
-    activity.gpu.coverage = atomic_load(&ledger.coverage);
-    if (activity.gpu.coverage == COVERAGE_FULL && complete && !atomic_load(&ledger.flushed))
+    activity.gpu.coverage = atomic_load(&roster.coverage);
+    if (activity.gpu.coverage == COVERAGE_FULL && complete && !atomic_load(&roster.flushed))
         activity.gpu.coverage = COVERAGE_CUT_SHORT;
     GPU_TIME_SCALARS(READ_FIELD)
     for (int section = 0; section < SECTION_COUNT; section++)
-        activity.sections[section] = read_table(&ledger.tables[section], view->rows[section]);
+        activity.sections[section] = read_table(&roster.tables[section], view->rows[section]);
     return activity;
 }
