@@ -15,7 +15,7 @@ trap 'rm -r "$scratch"' EXIT
 
 run_example() { # off|on
     echo
-    say "GPUSHIM_POOL=$1 LD_PRELOAD=$library $example"
+    say "${driver_path:-}GPUSHIM_POOL=$1 LD_PRELOAD=$library $PWD/$example"
     GPUSHIM_POOL=$1 LD_PRELOAD=$library "$example" >"$scratch/$1.out" 2>"$scratch/$1.err" ||
         die "$example failed: $(cat "$scratch/$1.out" "$scratch/$1.err")"
     cat "$scratch/$1.out" "$scratch/$1.err"
@@ -33,6 +33,7 @@ else
     simulated=true
     example=examples/driver_api
     export LD_LIBRARY_PATH=$PWD/tests/sim/.libs
+    driver_path="LD_LIBRARY_PATH=$LD_LIBRARY_PATH "
     say "No usable GPU: $(sed 's/.*shared libraries: //;q' "$scratch/why")"
     say "Running on the SIMULATED driver: the counts are real, the times are not a GPU's."
 fi

@@ -1,10 +1,10 @@
 /* gpushim ab */
 #include "base/quantity.h"
-#include "cli/child.h"
-#include "cli/library.h"
-#include "cli/scratch.h"
-#include "cli/sink.h"
-#include "cli/trial.h"
+#include "cli/output/sink.h"
+#include "cli/run/child.h"
+#include "cli/run/library.h"
+#include "cli/run/scratch.h"
+#include "cli/run/trial.h"
 
 #include <errno.h>
 #include <string.h>

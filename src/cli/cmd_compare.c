@@ -1,8 +1,8 @@
 /* gpushim compare */
 #include "cli/command.h"
-#include "cli/emit.h"
-#include "cli/gate.h"
-#include "cli/sink.h"
+#include "cli/compare/gate.h"
+#include "cli/output/emit.h"
+#include "cli/output/sink.h"
 #include "report/list.h"
 
 #include <string.h>

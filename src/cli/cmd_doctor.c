@@ -1,11 +1,11 @@
 /* gpushim doctor */
-#include "cli/child.h"
-#include "cli/inputs.h"
-#include "cli/library.h"
-#include "cli/probe.h"
-#include "cli/scratch.h"
-#include "cli/sink.h"
-#include "cli/terminal.h"
+#include "cli/input/inputs.h"
+#include "cli/output/sink.h"
+#include "cli/output/terminal.h"
+#include "cli/run/child.h"
+#include "cli/run/library.h"
+#include "cli/run/probe.h"
+#include "cli/run/scratch.h"
 #include "report/readable.h"
 
 #include <sys/wait.h>

@@ -1,8 +1,8 @@
 /* gpushim merge */
 #include "cli/command.h"
-#include "cli/findings.h"
-#include "cli/inputs.h"
-#include "cli/sink.h"
+#include "cli/input/inputs.h"
+#include "cli/output/findings.h"
+#include "cli/output/sink.h"
 
 #include <unistd.h>
 

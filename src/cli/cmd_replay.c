@@ -1,9 +1,9 @@
 /* gpushim replay */
 #include "base/quantity.h"
 #include "cli/command.h"
-#include "cli/emit.h"
-#include "cli/sink.h"
-#include "cli/terminal.h"
+#include "cli/output/emit.h"
+#include "cli/output/sink.h"
+#include "cli/output/terminal.h"
 #include "cli/trace/sweep.h"
 #include "report/readable.h"
 

@@ -1,11 +1,11 @@
 /* gpushim report */
 #include "cli/command.h"
-#include "cli/emit.h"
-#include "cli/export.h"
-#include "cli/findings.h"
-#include "cli/inputs.h"
-#include "cli/resolve.h"
-#include "cli/sink.h"
+#include "cli/input/inputs.h"
+#include "cli/input/resolve.h"
+#include "cli/output/emit.h"
+#include "cli/output/export.h"
+#include "cli/output/findings.h"
+#include "cli/output/sink.h"
 
 #include <string.h>
 

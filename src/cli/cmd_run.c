@@ -1,8 +1,8 @@
 /* gpushim run */
-#include "cli/child.h"
-#include "cli/library.h"
-#include "cli/scratch.h"
-#include "cli/terminal.h"
+#include "cli/output/terminal.h"
+#include "cli/run/child.h"
+#include "cli/run/library.h"
+#include "cli/run/scratch.h"
 
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -29,7 +29,13 @@ static int watch(const struct invocation *invocation, const char *library, const
     if (!outcome.started || outcome.interrupt || !witness || stat(witness, &file) != 0 ||
         file.st_size > 0)
         return outcome.status;
-    child_explain_inactivity(invocation->operands[0]);
+
+    /* As from the loader when a library is missing; it has said so itself. */
+    if (WIFEXITED(outcome.status) && WEXITSTATUS(outcome.status) == EXIT_NOT_FOUND)
+        complain("no CUDA call was seen, and %s may not have started; try 'gpushim doctor'",
+                 invocation->operands[0]);
+    else
+        child_explain_inactivity(invocation->operands[0]);
     bool is_required = invocation_value(invocation, "require-active");
     return is_required && outcome.status == 0 ? W_EXITCODE(EXIT_FINDING, 0) : outcome.status;
 }

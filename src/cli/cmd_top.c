@@ -2,10 +2,10 @@
 #include "base/clock.h"
 #include "base/quantity.h"
 #include "cli/command.h"
-#include "cli/follow.h"
-#include "cli/inputs.h"
-#include "cli/metrics.h"
-#include "cli/sink.h"
+#include "cli/compare/metrics.h"
+#include "cli/input/follow.h"
+#include "cli/input/inputs.h"
+#include "cli/output/sink.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,8 +1,8 @@
 /* gpushim trace */
 #include "base/quantity.h"
 #include "cli/command.h"
-#include "cli/sink.h"
-#include "cli/terminal.h"
+#include "cli/output/sink.h"
+#include "cli/output/terminal.h"
 #include "cli/trace/convert.h"
 
 #include <errno.h>

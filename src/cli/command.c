@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include "cli/terminal.h"
+#include "cli/output/terminal.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -30,7 +30,7 @@ bin_gpushim_DEPENDENCIES = src/cli/libcli.la src/stats/libstats.la src/base/libb
 src_cli_libcli_la_CPPFLAGS = $(AM_CPPFLAGS) $(CLI_FOLDERS)
 nodist_src_cli_libcli_la_SOURCES = src/cli/page_files.c
 src_cli_libcli_la_SOURCES = \
-	src/cli/child.c src/cli/child.h \
+	src/cli/run/child.c src/cli/run/child.h \
 	src/cli/cmd_ab.c \
 	src/cli/cmd_compare.c \
 	src/cli/cmd_doctor.c \
@@ -40,31 +40,31 @@ src_cli_libcli_la_SOURCES = \
 	src/cli/cmd_top.c \
 	src/cli/command.c src/cli/command.h \
 	src/cli/commands.c \
-	src/cli/comparison.c src/cli/comparison.h \
-	src/cli/comparison_json.c \
-	src/cli/comparison_text.c \
-	src/cli/document.c src/cli/document.h \
-	src/cli/emit.c src/cli/emit.h \
-	src/cli/export.c src/cli/export.h \
-	src/cli/findings.c src/cli/findings.h \
-	src/cli/follow.c src/cli/follow.h \
-	src/cli/gate.c src/cli/gate.h \
-	src/cli/inputs.c src/cli/inputs.h \
-	src/cli/library.c src/cli/library.h \
+	src/cli/compare/comparison.c src/cli/compare/comparison.h \
+	src/cli/compare/comparison_json.c \
+	src/cli/compare/comparison_text.c \
+	src/cli/input/document.c src/cli/input/document.h \
+	src/cli/output/emit.c src/cli/output/emit.h \
+	src/cli/output/export.c src/cli/output/export.h \
+	src/cli/output/findings.c src/cli/output/findings.h \
+	src/cli/input/follow.c src/cli/input/follow.h \
+	src/cli/compare/gate.c src/cli/compare/gate.h \
+	src/cli/input/inputs.c src/cli/input/inputs.h \
+	src/cli/run/library.c src/cli/run/library.h \
 	src/cli/memory.c src/cli/memory.h \
-	src/cli/metrics.c src/cli/metrics.h \
-	src/cli/probe.c src/cli/probe.h \
-	src/cli/reader.c src/cli/reader.h \
-	src/cli/record.c src/cli/record.h \
-	src/cli/resolve.c src/cli/resolve.h \
-	src/cli/sample.c src/cli/sample.h \
-	src/cli/scratch.c src/cli/scratch.h \
-	src/cli/sections.c src/cli/sections.h \
-	src/cli/sink.c src/cli/sink.h \
-	src/cli/sites.c src/cli/sites.h \
-	src/cli/symbols.c src/cli/symbols.h \
-	src/cli/tables.c src/cli/tables.h \
-	src/cli/terminal.c src/cli/terminal.h \
-	src/cli/trial.c src/cli/trial.h \
-	src/cli/triples.c src/cli/triples.h \
-	src/cli/trial_answer.c
+	src/cli/compare/metrics.c src/cli/compare/metrics.h \
+	src/cli/run/probe.c src/cli/run/probe.h \
+	src/cli/input/reader.c src/cli/input/reader.h \
+	src/cli/input/record.c src/cli/input/record.h \
+	src/cli/input/resolve.c src/cli/input/resolve.h \
+	src/cli/compare/sample.c src/cli/compare/sample.h \
+	src/cli/run/scratch.c src/cli/run/scratch.h \
+	src/cli/input/sections.c src/cli/input/sections.h \
+	src/cli/output/sink.c src/cli/output/sink.h \
+	src/cli/input/sites.c src/cli/input/sites.h \
+	src/cli/input/symbols.c src/cli/input/symbols.h \
+	src/cli/output/tables.c src/cli/output/tables.h \
+	src/cli/output/terminal.c src/cli/output/terminal.h \
+	src/cli/run/trial.c src/cli/run/trial.h \
+	src/cli/input/triples.c src/cli/input/triples.h \
+	src/cli/run/trial_answer.c

@@ -1,7 +1,7 @@
 /* The gpushim command: finds the subcommand, and hands over. */
 #include "cli/command.h"
-#include "cli/sink.h"
-#include "cli/terminal.h"
+#include "cli/output/sink.h"
+#include "cli/output/terminal.h"
 
 #include <string.h>
 

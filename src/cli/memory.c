@@ -1,7 +1,7 @@
 #include "cli/memory.h"
 
 #include "base/text.h"
-#include "cli/terminal.h"
+#include "cli/output/terminal.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 
 POOL_STATE struct halts halts;
 
-#define TEARDOWN_PATIENCE_NS (5 * NS_PER_S)
+#define SIT_OUT_NS (5 * NS_PER_S)
 
 static THREAD_LOCAL bool tearing_down;
 
@@ -28,7 +28,7 @@ uint64_t gate_settled_halts(void)
 
     uint64_t start = clock_now_ns();
     unsigned round = 0;
-    while (gate_halts() & HALT_TEARDOWNS && clock_now_ns() - start < TEARDOWN_PATIENCE_NS)
+    while (gate_halts() & HALT_TEARDOWNS && clock_now_ns() - start < SIT_OUT_NS)
         lock_pause(&round);
     return gate_halts();
 }

@@ -14,6 +14,7 @@ struct stream_key {
     struct thread *thread; /* for the per-thread one */
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): every hit reads the first line
 struct stream {
     _Alignas(CACHE_LINE) _Atomic uint64_t generation; /* moves when routes to it must be dropped */
     struct context *context;

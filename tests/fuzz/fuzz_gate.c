@@ -1,5 +1,5 @@
 /* Tries the input as a --fail-if rule, and then on a run that is compared with itself. */
-#include "cli/gate.h"
+#include "cli/compare/gate.h"
 #include "fuzz.h"
 
 #include <math.h>

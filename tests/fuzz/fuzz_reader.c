@@ -1,9 +1,9 @@
 /* Tries the input as a report, and as an edit to a sound one. Whatever is accepted must be safe to
  * show in every format, and must read back as it was written. */
-#include "cli/emit.h"
-#include "cli/export.h"
-#include "cli/findings.h"
-#include "cli/reader.h"
+#include "cli/input/reader.h"
+#include "cli/output/emit.h"
+#include "cli/output/export.h"
+#include "cli/output/findings.h"
 #include "fuzz.h"
 
 const char *const fuzz_words[] = {"0",        "7",    "9223372036854775807",

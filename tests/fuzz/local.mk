@@ -18,8 +18,11 @@ tests_fuzz_fuzz_reader_SOURCES = tests/fuzz/fuzz_reader.c $(FUZZ_DRIVER)
 tests_fuzz_fuzz_reader_LDADD = $(CLI_LIBS) -ljansson
 
 # All that the targets reach, for libFuzzer to instrument.
-FUZZ_CLI_PARTS = comparison comparison_json comparison_text document emit export findings gate \
-	inputs memory metrics reader record sample sections sites tables terminal triples
+FUZZ_CLI_PARTS = memory \
+	compare/comparison compare/comparison_json compare/comparison_text compare/gate \
+	compare/metrics compare/sample \
+	output/emit output/export output/findings output/tables output/terminal \
+	input/document input/inputs input/reader input/record input/sections input/sites input/triples
 FUZZ_FILES = $(srcdir)/src/base/*.c $(srcdir)/src/report/*.c \
 	$(FUZZ_CLI_PARTS:%=$(srcdir)/src/cli/%.c) src/cli/page_files.c
 

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "cli/terminal.h"
+#include "cli/output/terminal.h"
 #include "report/readable.h"
 
 #include <errno.h>

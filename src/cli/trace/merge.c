@@ -1,6 +1,6 @@
 #include "cli/trace/merge.h"
 
-#include "cli/terminal.h"
+#include "cli/output/terminal.h"
 
 struct cursor {
     struct trace_event event;

@@ -1,6 +1,6 @@
 /* Trace Event JSON: a slice for each call, and counters of each device's memory. */
 #include "base/clock.h"
-#include "cli/emit.h"
+#include "cli/output/emit.h"
 #include "cli/trace/convert.h"
 #include "cli/trace/line.h"
 

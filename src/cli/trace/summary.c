@@ -1,5 +1,5 @@
 /* An overview, as a page or as a few lines of text. */
-#include "cli/emit.h"
+#include "cli/output/emit.h"
 #include "cli/trace/convert.h"
 #include "cli/trace/overview.h"
 #include "report/readable.h"

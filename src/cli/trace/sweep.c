@@ -2,7 +2,7 @@
 
 #include "base/io.h"
 #include "base/quantity.h"
-#include "cli/terminal.h"
+#include "cli/output/terminal.h"
 
 #include <errno.h>
 #include <sched.h>

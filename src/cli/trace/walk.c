@@ -1,6 +1,6 @@
 #include "cli/trace/walk.h"
 
-#include "cli/terminal.h"
+#include "cli/output/terminal.h"
 #include "cli/trace/merge.h"
 
 #define EVENTS_PER_GLANCE 16384

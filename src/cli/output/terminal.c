@@ -1,0 +1,103 @@
+#include "cli/output/terminal.h"
+
+#include "base/quantity.h"
+#include "base/settings.h"
+#include "cli/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define MESSAGE_COLUMNS 2000
+#define BAR_COLUMNS 30
+
+static bool bar_is_shown;
+
+bool complain(const char *format, ...)
+{
+    char *message, buffer[4 * MESSAGE_COLUMNS + 1];
+    FORMAT_ARGUMENTS(message, format);
+    struct text line = text_in(buffer, sizeof buffer);
+    text_add_printable(&line, message, settings_locale_is_utf8(environ), MESSAGE_COLUMNS);
+    free(message);
+    progress_end();
+    fprintf(stderr, "gpushim: %s\n", line.data);
+    return false;
+}
+
+bool terminal_is_smart(int fd)
+{
+    const char *name = getenv("TERM");
+    return isatty(fd) && name && strcmp(name, "dumb") != 0;
+}
+
+struct screen terminal_screen(int fd)
+{
+    const char *asked = getenv("COLUMNS"), *no_color = getenv("NO_COLOR");
+    uint64_t columns = WIDE_COLUMNS;
+    struct winsize size;
+    if (!asked || !quantity_read_digits(&asked, &columns))
+        columns = ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : WIDE_COLUMNS;
+    return (struct screen){
+        .columns = columns < WIDE_COLUMNS ? NARROW_COLUMNS : WIDE_COLUMNS,
+        .utf8 = settings_locale_is_utf8(environ),
+        .color = terminal_is_smart(fd) && !(no_color && *no_color),
+    };
+}
+
+void terminal_tone(struct text *out, struct screen screen, enum tone tone)
+{
+    static const char *const codes[] = {"0", "0;1", "0;2", "0;32", "0;31"};
+    if (screen.color)
+        text_printf(out, "\033[%sm", codes[tone]);
+}
+
+void terminal_prose(struct text *out, struct screen screen, const char *label, size_t indent,
+                    const char *prose)
+{
+    char *words = string_copy(prose), *rest;
+    size_t column = text_add_printable(out, label, screen.utf8, screen.columns);
+    bool is_first = true;
+    for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+        bool fits = is_first ? column <= indent
+                             : column + 1 + text_columns(word, screen.utf8) <= screen.columns;
+        if (!fits) {
+            text_add(out, "\n");
+            column = 0;
+        }
+        size_t gap = is_first || !fits ? indent - column : 1;
+        text_repeat(out, " ", gap);
+        column += gap + text_add_printable(out, word, screen.utf8, SIZE_MAX);
+        is_first = false;
+    }
+    text_add(out, "\n");
+    free(words);
+}
+
+void progress_show(size_t done, size_t total, const char *words)
+{
+    if (!terminal_is_smart(STDERR_FILENO))
+        return;
+    struct screen screen = terminal_screen(STDERR_FILENO);
+    char buffer[8 * WIDE_COLUMNS];
+    struct text line = text_in(buffer, sizeof buffer);
+    if (total > 0) {
+        size_t filled = done * BAR_COLUMNS / total;
+        text_repeat(&line, screen.utf8 ? "█" : "#", filled);
+        text_repeat(&line, screen.utf8 ? "░" : ".", BAR_COLUMNS - filled);
+        text_printf(&line, " %zu/%zu ", done, total);
+    } else {
+        text_printf(&line, "%zu ", done);
+    }
+    text_add_printable(&line, words, screen.utf8, NARROW_COLUMNS - BAR_COLUMNS - 12);
+    fprintf(stderr, "\r%s\033[K", line.data);
+    bar_is_shown = true;
+}
+
+void progress_end(void)
+{
+    if (bar_is_shown)
+        fputs("\r\033[K", stderr);
+    bar_is_shown = false;
+}

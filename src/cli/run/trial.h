@@ -1,0 +1,56 @@
+/* A trial runs one program in several modes, again and again, and keeps what each run measured.
+ *
+ * A warm-up run comes first and is not counted. Each round then runs every mode once, starting one
+ * mode later than the last round, so that drift and order weigh on all modes alike.
+ */
+#ifndef GPUSHIM_CLI_TRIAL_H
+#define GPUSHIM_CLI_TRIAL_H
+
+#include "cli/command.h"
+#include "cli/compare/comparison.h"
+
+#define MOST_MODES 12
+
+/* Those after MODE_POOLED are extra: the pool, and one more setting. */
+enum {
+    MODE_BARE,
+    MODE_MEASURED,
+    MODE_POOLED,
+};
+
+struct mode {
+    const char *name;
+    const struct setting *setting; /* that an extra mode sets to its name */
+    char *fault;                   /* why an extra mode was given up, or NULL */
+    struct sample wall;            /* from outside: from fork to exit */
+    struct sample work;            /* from the reports, and so empty for the bare mode */
+    struct sample hits;
+};
+
+struct trial {
+    const struct invocation *invocation;
+    const char *library;
+    const char *scratch;
+    const char *reports; /* gets MODE/run-N.json */
+    const char *input;
+    bool same_output;
+    size_t repeats;
+    struct mode modes[MOST_MODES];
+    size_t mode_count;
+    int interrupt; /* the signal that ended the trial, or 0 */
+};
+
+/* Returns 0, or an exit status after a complaint or an interrupt. */
+int trial_run(struct trial *trial);
+
+/* Where a mode's reports are. The caller frees it. */
+char *trial_folder(const struct trial *trial, const struct mode *mode);
+
+/* The modes' times, and the answer with its caveats. */
+void trial_write_times(struct text *out, struct screen screen, const struct trial *trial);
+void trial_write_answer(struct text *out, struct screen screen, const struct trial *trial);
+
+/* The mode with the greatest gain that is beyond doubt, or NULL. */
+const struct mode *trial_winner(const struct trial *trial);
+
+#endif
