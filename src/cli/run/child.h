@@ -11,9 +11,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Each stream is a path, or NULL for this process's own. */
 #define EXIT_NOT_FOUND 127
 
+/* Each stream is a path, or NULL for this process's own. */
 struct streams {
     const char *input, *output, *errors;
 };
