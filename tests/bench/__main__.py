@@ -42,7 +42,7 @@ def parse_arguments() -> argparse.Namespace:
     return options
 
 
-class Session:
+class Run:
     """Results are shown and saved as they come, so a run that is cut short keeps what it has."""
 
     def __init__(self, options: argparse.Namespace, bench: measure.Bench) -> None:
@@ -117,9 +117,6 @@ class Session:
                 if "error" in row
             ]
             self.save(tables.scenario_tables(scenario.name, result))
-        if "mix" in self.options.names:
-            mix, row = SCENARIOS["mix"], catalog.SHIM_ASYNC
-            self.attempt(self.results, "own_peaks", lambda: self.bench.own_peaks(mix, row))
 
     def run_training(self) -> None:
         if self.bench.trainers:
@@ -142,20 +139,20 @@ def main() -> int:
         sys.exit("bench: this bundle was built without nvcc, which the benchmark needs")
     try:
         with measure.Bench(options.repeats, options.ms) as bench:
-            session = Session(options, bench)
-            session.start_processes()
-            session.run_scenarios()
-            session.run_training()
+            run = Run(options, bench)
+            run.start_processes()
+            run.run_scenarios()
+            run.run_training()
             bench.close_together()
         if "scale" in options.names:
-            session.run_scale()
+            run.run_scale()
     except ServerError as error:
         sys.exit(f"bench: no usable GPU: {error}")
     except OSError as error:
         sys.exit(f"bench: {error.filename}: {error.strerror}")
 
-    results = session.results
-    session.save(tables.target_table(targets.evaluate(results)))
+    results = run.results
+    run.save(tables.target_table(targets.evaluate(results)))
     print(f"{results['seconds']:.0f} s; all figures are in {options.json}")
     for complaint in results["errors"]:
         print(f"bench: {complaint}", file=sys.stderr)

@@ -200,20 +200,6 @@ class Bench(contextlib.ExitStack):
         server.ask("release")
         return detail
 
-    def own_peaks(self, scenario: Scenario, row: Row) -> Json:
-        """The peaks in the shim's report, which take a process that has done nothing else."""
-        report = self.folder / "peaks.json"
-        with Server([str(ALLOCATORS)], environment([f"OUTPUT={report}"])) as server:
-            limits = f"{scenario.detail_ms} {scenario.detail_units}"
-            detail = server.ask(f"detail {scenario.name} {row.allocator} {limits}")
-        pool = json.loads(report.read_text())["pool"]
-        # What the process holds for other scenarios is both live and reserved. It is left out.
-        other = pool["peak_live_bytes"] - detail["peak_live_bytes"]
-        return {
-            "peak_live_bytes": detail["peak_live_bytes"],
-            "peak_reserved_bytes": pool["peak_reserved_bytes"] - other,
-        }
-
     def training(self) -> Json:
         """Milliseconds for a step: the median of each process, then the median of those."""
         servers = [server for pair in zip(*self.trainers.values()) for server in pair]

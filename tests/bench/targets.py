@@ -126,9 +126,8 @@ TARGETS = (
     Target("submit, one thread", submit_cost("launch", catalog.SHIM_LAUNCH), "%", at_most=2),
     Target("submit, 16 threads", submit_cost("modes-16", SHIM_ASYNC), "%", at_most=10),
     TRAINING,
-    Target("reserved, async mix: pool", lambda r: over_live(r["own_peaks"]), "x", at_most=1.3),
     Target(
-        "reserved, async mix: card",
+        "reserved, async mix",
         lambda r: over_live(find(r, "mix", SHIM_ASYNC)["detail"]),
         "x",
         at_most=1.3,

@@ -4,6 +4,7 @@ import hashlib
 import json
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import torch
@@ -55,6 +56,9 @@ def graphs():
         step(model, images, targets)
     with torch.cuda.graph(graph, stream=side):
         step(model, images, targets)
+        # Autograd's thread needs the interpreter to drop its last tensors. If the capture ended
+        # first, it would free a graph's memory outside the graph, which the driver refuses.
+        time.sleep(0.5)
     for _ in range(STEPS):
         images.copy_(make_batch(32)[0])
         graph.replay()

@@ -122,6 +122,9 @@ static void make_hundred_pairs(void *unused)
         warm(PLAIN, 4096);
         warm(ASYNC, 4096);
     }
+
+    /* The bare driver can hang after a thread has ended with its frees pending. */
+    OK(cuStreamSynchronize(work));
 }
 
 CASE(counts_of_threads_that_have_ended)
