@@ -129,13 +129,20 @@ void stats_after_fork(void)
     }
 }
 
+/* Samples of 0 ns, which the launch lock's row may consist of, add nothing to the total. */
+static bool has_ever_recorded(const struct shard *shard, enum row row)
+{
+    return shard_load(&shard->totals[row].total_ns) || atomic_load(&shard->buckets[row][0]) ||
+           atomic_load(&shard->buckets_high[row][0]);
+}
+
 /* After a reset the extremes no longer say which buckets are in use. */
 static void add_shard(const struct shard *shard, enum row row, bool was_reset,
                       struct histogram *sum)
 {
     const struct shard_totals *totals = &shard->totals[row];
     uint64_t min_ns = shard_load(&totals->min_ns), max_ns = shard_load(&totals->max_ns);
-    if (min_ns > max_ns && !(was_reset && shard_load(&totals->total_ns)))
+    if (min_ns > max_ns && !(was_reset && has_ever_recorded(shard, row)))
         return;
     if (min_ns < sum->min_ns)
         sum->min_ns = min_ns;

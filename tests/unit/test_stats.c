@@ -121,6 +121,26 @@ TEST(slow_and_fast_counters_convert_without_overflow)
     }
 }
 
+/* A launch that finds its lock free waits for 0 ns, so a whole row can hold nothing else. */
+TEST(a_reset_leaves_out_earlier_samples_even_of_no_time)
+{
+    for (int i = 0; i < 5; i++) {
+        stats_record(ROW_LAUNCH_WAIT, 0);
+        stats_record(ROW_LAUNCH, 9000);
+    }
+    stats_record(ROW_DRIVER_START, 70);
+    stats_reset();
+    stats_record(ROW_LAUNCH_WAIT, 0);
+    stats_record(ROW_LAUNCH, 3001);
+
+    stats_read(ROW_LAUNCH_WAIT, &sum);
+    check_against_sorted((uint64_t[]){0}, 1);
+    stats_read(ROW_LAUNCH, &sum);
+    check_against_sorted((uint64_t[]){3001}, 1);
+    stats_read(ROW_DRIVER_START, &sum);
+    check_against_sorted((uint64_t[]){70}, 1);
+}
+
 static void *record_many(void *unused)
 {
     for (uint64_t i = 0; i < SAMPLES_PER_THREAD; i++)
@@ -200,6 +220,7 @@ int main(void)
         FRESH_TEST(a_step_back_is_no_time_and_a_day_is_kept),
         FRESH_TEST(a_bucket_counts_past_32_bits),
         FRESH_TEST(slow_and_fast_counters_convert_without_overflow),
+        FRESH_TEST(a_reset_leaves_out_earlier_samples_even_of_no_time),
         FRESH_TEST(threads_lose_nothing_while_a_reader_looks_on),
         FRESH_TEST(ended_threads_hand_on_their_shard_and_destructors_still_count),
         FRESH_TEST(ticks_agree_with_the_system_clock),
