@@ -1,6 +1,6 @@
 #include "base/io.h"
 
-#include "base/compiler.h"
+#include "base/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -51,6 +51,18 @@ int io_open(const char *path, int flags)
     return moved;
 }
 
+/* Waits are counted in these steps and not by the clock, so that a stopped job is not taken for a
+ * stalled one. A signal must then not shorten a step. */
+static int poll_in_full(struct pollfd *targets, nfds_t count, int milliseconds)
+{
+    uint64_t end_ns = clock_now_ns() + (uint64_t)milliseconds * NS_PER_MS;
+    int ready;
+    do
+        ready = poll(targets, count, milliseconds);
+    while (ready < 0 && errno == EINTR && clock_now_ns() < end_ns);
+    return ready;
+}
+
 /* A pipe that polls as writable takes PIPE_BUF bytes without blocking. */
 static int write_patiently(int fd, const char *bytes, size_t length)
 {
@@ -60,7 +72,7 @@ static int write_patiently(int fd, const char *bytes, size_t length)
         if (waited_ms > PATIENCE_MS)
             return ETIMEDOUT;
         struct pollfd target = {.fd = fd, .events = POLLOUT};
-        if (poll(&target, 1, POLL_MS) <= 0)
+        if (poll_in_full(&target, 1, POLL_MS) <= 0)
             continue;
         ssize_t written = write(fd, bytes, length < most ? length : most);
         if (written < 0 && errno != EINTR && errno != EAGAIN)
@@ -130,7 +142,7 @@ size_t io_read_file(const char *path, char *buffer, size_t size)
 
 void io_sleep_ms(int milliseconds)
 {
-    poll(NULL, 0, milliseconds);
+    poll_in_full(NULL, 0, milliseconds);
 }
 
 const char *io_error_words(int error)

@@ -41,6 +41,7 @@ size_t io_read(int fd, char *buffer, size_t size);
 /* The same from the start of a named file. One that cannot be read counts as empty. */
 size_t io_read_file(const char *path, char *buffer, size_t size);
 
+/* At least this long, whatever signals come. */
 void io_sleep_ms(int milliseconds);
 
 /* As strerror(), which may allocate and translate. */

@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "base/settings.h"
@@ -6,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #define NOTHING_SET ENVIRONMENT("LANG=C")
@@ -96,6 +98,30 @@ TEST(a_stalled_reader_does_not_hang_the_program)
     child_run(log_to_a_full_pipe, NOTHING_SET);
 }
 
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+/* Load can only lengthen the waits, so lower bounds are safe. */
+static void wait_amid_timer_signals(void)
+{
+    struct timeval often = {.tv_usec = 500};
+    REQUIRE(sigaction(SIGALRM, &(struct sigaction){.sa_handler = do_nothing}, NULL) == 0);
+    REQUIRE(setitimer(ITIMER_REAL, &(struct itimerval){often, often}, NULL) == 0);
+
+    uint64_t start = clock_now_ns();
+    io_sleep_ms(100);
+    REQUIRE(clock_now_ns() - start >= 100 * NS_PER_MS);
+    log_to_a_full_pipe();
+    REQUIRE(clock_now_ns() - start >= 2 * NS_PER_S);
+}
+
+TEST(the_programs_signals_cut_no_wait_short)
+{
+    child_run(wait_amid_timer_signals, NOTHING_SET);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -104,6 +130,7 @@ int main(void)
         SCRATCH_TEST(a_reused_descriptor_is_left_alone),
         SCRATCH_TEST(sigpipe_is_neither_raised_nor_stolen),
         SCRATCH_TEST(a_stalled_reader_does_not_hang_the_program),
+        SCRATCH_TEST(the_programs_signals_cut_no_wait_short),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
