@@ -10,7 +10,6 @@
 
 #define MOST_CARDS 32
 #define CARD_NAME_SIZE 256
-#define SETTING_VALUE_SIZE 32
 
 static struct report_setting settings_in_force[SETTING_COUNT];
 
@@ -32,7 +31,7 @@ static struct storage {
 
 void gather_init(void)
 {
-    static char values[SETTING_COUNT * SETTING_VALUE_SIZE + sizeof settings.output];
+    static char values[SETTING_COUNT * PATH_MAX]; /* used from the front */
     struct text text = text_in(values, sizeof values);
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         settings_in_force[i] = (struct report_setting){setting_table[i].name, values + text.length};

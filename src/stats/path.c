@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define DESCRIPTORS "/dev/fd/"
 #define LOCK_PATIENCE_MS 500
 
 const char *path_base_name(const char *path)
@@ -65,8 +66,9 @@ int path_descriptor(const char *path)
         return STDOUT_FILENO;
     if (strcmp(path, "/dev/stderr") == 0)
         return STDERR_FILENO;
-    const char *digits =
-        strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 ? path_base_name(path) : "";
+    if (strncmp(path, DESCRIPTORS, strlen(DESCRIPTORS)) != 0)
+        return -1;
+    const char *digits = path + strlen(DESCRIPTORS);
     uint64_t fd;
     return quantity_read_digits(&digits, &fd) && !*digits && fd <= INT_MAX ? (int)fd : -1;
 }

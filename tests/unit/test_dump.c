@@ -54,6 +54,20 @@ TEST(a_directory_gets_a_file_per_process)
     assert_int_equal(count_files("new"), 2);
 }
 
+TEST(two_long_paths_leave_room_for_every_setting)
+{
+    static char output[4000] = "GPUSHIM_OUTPUT=", trace[4000] = "GPUSHIM_TRACE=";
+    while (strlen(output) < 3000) {
+        memcpy(output + strlen(output), "./", sizeof "./");
+        memcpy(trace + strlen(trace), "./", sizeof "./");
+    }
+    memcpy(output + strlen(output), "r.json", sizeof "r.json");
+    memcpy(trace + strlen(trace), "r.trace", sizeof "r.trace");
+    child_run(launch_three, ENVIRONMENT(output, trace));
+    assert_occurs(1, file_text("r.json"), "./r.trace\"");
+    assert_occurs(1, file_text("r.json"), "\"GPUSHIM_LOG\": \"warn\"");
+}
+
 static void wander_off(void)
 {
     REQUIRE(chdir("..") == 0);
@@ -87,6 +101,18 @@ TEST(a_pipe_or_a_descriptor_gets_only_the_complete_report)
 
     child_run(launch_three, ENVIRONMENT("GPUSHIM_OUTPUT=/dev/fd/2"));
     assert_occurs(1, children_stderr(), "  ]\n}\n\ngpushim: ");
+}
+
+static void open_the_directory_as_9(void)
+{
+    REQUIRE(dup2(open(".", O_RDONLY), 9) == 9);
+    launch_three();
+}
+
+TEST(a_number_under_a_descriptors_directory_is_a_file)
+{
+    pid_t pid = child_run(open_the_directory_as_9, ENVIRONMENT("GPUSHIM_OUTPUT=/dev/fd/9/%p"));
+    assert_occurs(1, file_text("%d", pid), COMPLETE);
 }
 
 TEST(an_unwritable_path_warns_once_and_the_summary_is_kept)
@@ -207,9 +233,11 @@ int main(void)
         SCRATCH_TEST(a_run_leaves_one_report_and_one_summary),
         SCRATCH_TEST(other_ranks_write_but_do_not_print),
         SCRATCH_TEST(a_directory_gets_a_file_per_process),
+        SCRATCH_TEST(two_long_paths_leave_room_for_every_setting),
         SCRATCH_TEST(chdir_does_not_move_the_report),
         SCRATCH_TEST(a_link_leads_to_the_file),
         SCRATCH_TEST(a_pipe_or_a_descriptor_gets_only_the_complete_report),
+        SCRATCH_TEST(a_number_under_a_descriptors_directory_is_a_file),
         SCRATCH_TEST(an_unwritable_path_warns_once_and_the_summary_is_kept),
         SCRATCH_TEST(a_full_disk_leaves_the_previous_file),
         SCRATCH_TEST(a_kill_leaves_the_last_snapshot_and_a_rerun_replaces_it),
