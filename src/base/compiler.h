@@ -18,6 +18,9 @@
 #define CACHE_LINE 64
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Makes an enum's members from a list whose entries each begin with one. */
+#define ENUMERATOR(id, ...) id,
+
 #define KIB (1ULL << 10)
 #define MIB (1ULL << 20)
 #define GIB (1ULL << 30)

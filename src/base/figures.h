@@ -2,6 +2,8 @@
 #ifndef GPUSHIM_BASE_FIGURES_H
 #define GPUSHIM_BASE_FIGURES_H
 
+#include "base/compiler.h"
+
 #include <stdint.h>
 
 /* Traces hold places in these two lists, so they grow only at their ends. */
@@ -42,12 +44,11 @@
     X(peak_live_bytes, "peak live")             \
     X(peak_reserved_bytes, "peak reserved")
 
-#define FIGURES_ENUMERATOR(id, key, words) id,
 enum reuse_kind {
-    REUSE_KINDS(FIGURES_ENUMERATOR) REUSE_KIND_COUNT
+    REUSE_KINDS(ENUMERATOR) REUSE_KIND_COUNT
 };
 enum forward_reason {
-    FORWARD_REASONS(FIGURES_ENUMERATOR) FORWARD_REASON_COUNT
+    FORWARD_REASONS(ENUMERATOR) FORWARD_REASON_COUNT
 };
 
 /* How one call was served. Traces hold these numbers, and the next enum's. */

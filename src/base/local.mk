@@ -4,6 +4,7 @@ src_base_libbase_la_SOURCES = \
 	src/base/compiler.h \
 	src/base/environment.c \
 	src/base/figures.h \
+	src/base/hash.h \
 	src/base/io.c src/base/io.h \
 	src/base/lock.c src/base/lock.h \
 	src/base/log.c src/base/log.h \

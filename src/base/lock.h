@@ -50,6 +50,9 @@ ALWAYS_INLINE void lock_release(struct lock *lock)
 #define POKE(variable, value) atomic_store_explicit(&(variable), (value), memory_order_relaxed)
 #define BUMP(variable, amount) POKE(variable, PEEK(variable) + (amount))
 
+/* Makes such a member for each entry of a list of names. */
+#define ATOMIC_FIELD(name) _Atomic uint64_t name;
+
 /* Raises *variable to at least value, and returns what it then holds. */
 static inline uint64_t atomic_raise(_Atomic uint64_t *variable, uint64_t value)
 {

@@ -1,14 +1,12 @@
 #include "profile/records.h"
 
+#include "base/hash.h"
 #include "base/lock.h"
 #include "launch/name.h"
 #include "profile/cupti.h"
 #include "stats/roster.h"
 
 #include <stdlib.h>
-
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 struct fill {
     uint64_t key;

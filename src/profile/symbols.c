@@ -1,12 +1,10 @@
 #include "profile/symbols.h"
 
+#include "base/hash.h"
 #include "base/lock.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 struct known {
     void *function;

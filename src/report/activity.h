@@ -71,9 +71,8 @@ size_t activity_rank(struct ranked_row *rows, size_t count);
     X(COVERAGE_NO_CUPTI, "no_cupti", "no GPU times: CUPTI was not found")                     \
     X(COVERAGE_FAILED, "failed", "no GPU times: CUPTI did not start")
 
-#define COVERAGE_ENUMERATOR(id, key, caveat) id,
 enum coverage {
-    COVERAGES(COVERAGE_ENUMERATOR) COVERAGE_COUNT
+    COVERAGES(ENUMERATOR) COVERAGE_COUNT
 };
 
 const char *coverage_key(enum coverage coverage);

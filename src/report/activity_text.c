@@ -4,9 +4,6 @@
 #include "report/chart.h"
 #include "report/readable.h"
 
-#define SHARE_COLUMNS 7
-#define COUNT_COLUMNS 12
-#define FIGURE_COLUMNS 9
 #define WIDE_FIGURE_COLUMNS 12
 #define MOST_CELLS 7
 
@@ -42,11 +39,12 @@ static void add_times(const struct view *view, struct line *line, const char *to
                       const struct sparse *sparse)
 {
     const struct histogram *times = sparse_expand(sparse, view->activity->scratch);
-    add_cell(line, total_title, FIGURE_COLUMNS + 1,
+    add_cell(line, total_title, DURATION_COLUMNS + 1,
              time_or_dash(view, times->count, times->total_ns));
-    add_cell(line, "mean", FIGURE_COLUMNS, time_or_dash(view, times->count, histogram_mean(times)));
+    add_cell(line, "mean", DURATION_COLUMNS,
+             time_or_dash(view, times->count, histogram_mean(times)));
     if (view->screen.columns >= WIDE_COLUMNS)
-        add_cell(line, "p99", FIGURE_COLUMNS,
+        add_cell(line, "p99", DURATION_COLUMNS,
                  time_or_dash(view, times->count, histogram_percentile(times, 990)));
 }
 
@@ -115,9 +113,9 @@ static void add_inner_calls(const struct view *view, const struct inner_call *ca
             continue;
         struct line line = {0};
         add_cell(&line, "", COUNT_COLUMNS, readable_short_count(count));
-        add_cell(&line, "", FIGURE_COLUMNS + 1, time_or_dash(view, count, total_ns));
-        add_cell(&line, "", FIGURE_COLUMNS, time_or_dash(view, count, total_ns / count));
-        line.width += view->screen.columns >= WIDE_COLUMNS ? FIGURE_COLUMNS : 0;
+        add_cell(&line, "", DURATION_COLUMNS + 1, time_or_dash(view, count, total_ns));
+        add_cell(&line, "", DURATION_COLUMNS, time_or_dash(view, count, total_ns / count));
+        line.width += view->screen.columns >= WIDE_COLUMNS ? DURATION_COLUMNS : 0;
         text_add(&name, "  ");
         text_add(&name, call->name);
         add_line(view, name.data, &line);

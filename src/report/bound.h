@@ -13,9 +13,8 @@
     X(BOUND_ALLOCATION, "allocation", "allocation") \
     X(BOUND_HOST, "host", "other work on the host")
 
-#define BOUND_ENUMERATOR(id, key, words) id,
 enum bound {
-    BOUNDS(BOUND_ENUMERATOR)
+    BOUNDS(ENUMERATOR)
 };
 
 /* Where a run's time went, summed over threads, devices and processes. */

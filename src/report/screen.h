@@ -8,8 +8,11 @@
 #define WIDE_COLUMNS 100
 #define NARROW_COLUMNS 80
 
-/* The width of a call's name, in charts and tables alike. */
+/* Widths in the summary's tables. A call's name has the same one in its charts. */
 #define NAME_COLUMNS 27
+#define SHARE_COLUMNS 7
+#define COUNT_COLUMNS 12
+#define DURATION_COLUMNS 9
 
 struct screen {
     size_t columns;   /* from NARROW_COLUMNS to WIDE_COLUMNS */

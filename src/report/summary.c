@@ -7,12 +7,9 @@
 
 #include <string.h>
 
-#define SHARE_COLUMNS 7
-#define COUNT_COLUMNS 12
-#define TIME_COLUMNS 9
 #define MOST_CHARTS 6
 
-_Static_assert(NAME_COLUMNS + SHARE_COLUMNS + COUNT_COLUMNS + 6 * TIME_COLUMNS == WIDE_COLUMNS,
+_Static_assert(NAME_COLUMNS + SHARE_COLUMNS + COUNT_COLUMNS + 6 * DURATION_COLUMNS == WIDE_COLUMNS,
                "the table fills the summary's width");
 
 static void add_heading(struct list *list, const struct report *report)
@@ -43,7 +40,7 @@ static bool shows_time(struct screen screen, size_t column)
 
 static size_t name_columns(struct screen screen)
 {
-    size_t room = screen.columns - SHARE_COLUMNS - COUNT_COLUMNS - 4 * TIME_COLUMNS;
+    size_t room = screen.columns - SHARE_COLUMNS - COUNT_COLUMNS - 4 * DURATION_COLUMNS;
     return room < NAME_COLUMNS ? room : NAME_COLUMNS;
 }
 
@@ -62,7 +59,7 @@ static void add_row(struct text *out, const struct report_call *call, uint64_t a
     readable_add_right(out, readable_short_count(histogram->count), COUNT_COLUMNS);
     for (size_t i = 0; i < COUNT_OF(times); i++)
         if (shows_time(screen, i))
-            readable_add_right(out, readable_duration(times[i], screen.utf8), TIME_COLUMNS);
+            readable_add_right(out, readable_duration(times[i], screen.utf8), DURATION_COLUMNS);
     text_add(out, "\n");
 }
 
@@ -75,7 +72,7 @@ static void add_table(struct text *out, const struct report *report, struct scre
                 COUNT_COLUMNS, "count");
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         if (shows_time(screen, i))
-            text_printf(out, "%*s", TIME_COLUMNS, titles[i]);
+            text_printf(out, "%*s", DURATION_COLUMNS, titles[i]);
     text_add(out, "\n");
     readable_add_rule(out, screen);
 

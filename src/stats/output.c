@@ -36,14 +36,6 @@ static struct writer {
     char buffer[4096];
 } snapshot_writer, final_writer;
 
-static bool is_stream(const char *path)
-{
-    target.fd = path_descriptor(path);
-    target.fd_file = io_file_of(target.fd);
-    struct stat file;
-    return target.fd >= 0 || (stat(path, &file) == 0 && !S_ISREG(file.st_mode));
-}
-
 static void cut(struct text *text, size_t length)
 {
     text->length = length;
@@ -77,7 +69,9 @@ void output_locate(void)
     char *parents_path = memcpy(snapshot_writer.path, target.path, strlen(target.path) + 1);
     struct text path = text_in(target.path, sizeof target.path);
     target.error = path_expand(&path, settings.output, NAME_IN_DIRECTORY);
-    target.is_stream = !target.error && is_stream(target.path);
+    target.is_stream = !target.error && path_is_stream(target.path);
+    target.fd = path_descriptor(target.path);
+    target.fd_file = io_file_of(target.fd);
     if (!target.error && !target.is_stream)
         target.error = follow_links(&path, final_writer.path);
     if (!target.error)
@@ -231,10 +225,10 @@ bool output_is_stream(void)
 int output_write_to(const char *path, const struct report *report)
 {
     static struct writer writer;
-    struct stat file;
-    if (path_descriptor(path) >= 0)
-        return write_to_descriptor(&writer, path_descriptor(path), report);
-    if (stat(path, &file) == 0 && !S_ISREG(file.st_mode))
+    int fd = path_descriptor(path);
+    if (fd >= 0)
+        return write_to_descriptor(&writer, fd, report);
+    if (path_is_stream(path))
         return write_json(&writer, path, O_NONBLOCK, report);
 
     struct text resolved = text_in(writer.path, sizeof writer.path);

@@ -73,6 +73,12 @@ int path_descriptor(const char *path)
     return quantity_read_digits(&digits, &fd) && !*digits && fd <= INT_MAX ? (int)fd : -1;
 }
 
+bool path_is_stream(const char *path)
+{
+    struct stat file;
+    return path_descriptor(path) >= 0 || (stat(path, &file) == 0 && !S_ISREG(file.st_mode));
+}
+
 void path_lock_briefly(int fd)
 {
     for (int waited_ms = 0; waited_ms < LOCK_PATIENCE_MS; waited_ms++) {

@@ -18,6 +18,9 @@ int path_variant(struct text *variant, const char *path, int number);
  * get a second offset, and the program's own output would overwrite ours. Else -1. */
 int path_descriptor(const char *path);
 
+/* Whether it is a descriptor, a pipe or a device: something to write to, and not to replace. */
+bool path_is_stream(const char *path);
+
 /* Keeps two siblings from both replacing an earlier run's file. It is worth only a short wait. */
 void path_lock_briefly(int fd);
 

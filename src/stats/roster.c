@@ -1,14 +1,13 @@
 #include "stats/roster.h"
 
+#include "base/hash.h"
 #include "base/lock.h"
 #include "stats/busy.h"
+#include "stats/stats.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 #define MOST_DEVICES 64
 #define MOST_KEPT_STRINGS (10 * MOST_NAMES_IN_SECTION)
@@ -29,8 +28,6 @@ struct table {
     _Atomic(const struct listed_row *) newest;
     struct activity_row other;
 };
-
-#define ATOMIC_FIELD(name) _Atomic uint64_t name;
 
 static struct roster {
     struct roster *parents; /* keeps what a fork left behind from passing for a leak */
@@ -175,14 +172,12 @@ void roster_add_launch(struct activity_row *kernel, uint64_t ns)
     lock_release(&roster.lock);
 }
 
-#define ROW_NAME(id, name, kind) name,
-
 void roster_add_range(struct activity_row *range, uint64_t ns, const struct row_total *calls)
 {
-    static const char *const names[ROW_COUNT] = {ROWS(ROW_NAME)};
     lock_acquire(&roster.lock);
     for (int row = 0; row < ROW_COUNT; row++) {
-        struct inner_call *call = calls[row].count ? activity_inner_call(range, names[row]) : NULL;
+        struct inner_call *call =
+            calls[row].count ? activity_inner_call(range, stats_row_name(row)) : NULL;
         if (!call)
             continue;
         BUMP(call->count, calls[row].count);

@@ -2,6 +2,8 @@
 #ifndef GPUSHIM_STATS_ROWS_H
 #define GPUSHIM_STATS_ROWS_H
 
+#include "base/compiler.h"
+
 #include <stdint.h>
 
 /* A KIND_WAIT row is time the shim spent waiting for a call, and is left out of that call's row. */
@@ -63,9 +65,8 @@ static inline const char *row_kind_name(enum row_kind kind)
     X(ROW_LAUNCH_WAIT, "launch lock wait", KIND_WAIT)                     \
     X(ROW_KERNEL_WAIT, "launch device wait", KIND_WAIT)
 
-#define ROW_ENUMERATOR(id, name, kind) id,
 enum row {
-    ROWS(ROW_ENUMERATOR) ROW_COUNT
+    ROWS(ENUMERATOR) ROW_COUNT
 };
 
 struct row_total {

@@ -1,5 +1,6 @@
 #include "stats/stacks.h"
 
+#include "base/hash.h"
 #include "base/io.h"
 #include "base/lock.h"
 #include "stats/modules.h"
@@ -8,9 +9,6 @@
 #include <execinfo.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 /* With room for a shared runtime's frames, which are dropped. */
 #define MOST_RETURNS (MOST_FRAMES + 6)
@@ -23,8 +21,6 @@ struct stack {
     const char *call;
     void *returns[MOST_RETURNS];
 };
-
-#define ATOMIC_FIELD(name) _Atomic uint64_t name;
 
 /* A new peak only counts up `peaks`. A site that has not changed since then still has the live
  * bytes that it had at the peak, and sets `bytes_at_peak` just before it next does. */

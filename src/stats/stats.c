@@ -47,7 +47,7 @@ static struct shard *create_shard(void)
     /* Neighbouring shards form one mapping, which a huge page would make wholly resident. */
     madvise(shard, sizeof *shard, MADV_NOHUGEPAGE);
     for (int row = 0; row < ROW_COUNT; row++)
-        shard_store(&shard->totals[row].min_ns, UINT64_MAX);
+        POKE(shard->totals[row].min_ns, UINT64_MAX);
     atomic_store(&shard->owned, true);
     shard->next = atomic_load(&shards);
     while (!atomic_compare_exchange_weak(&shards, &shard->next, shard))
@@ -132,7 +132,7 @@ void stats_after_fork(void)
 /* Samples of 0 ns, which the launch lock's row may consist of, add nothing to the total. */
 static bool has_ever_recorded(const struct shard *shard, enum row row)
 {
-    return shard_load(&shard->totals[row].total_ns) || atomic_load(&shard->buckets[row][0]) ||
+    return PEEK(shard->totals[row].total_ns) || atomic_load(&shard->buckets[row][0]) ||
            atomic_load(&shard->buckets_high[row][0]);
 }
 
@@ -141,16 +141,16 @@ static void add_shard(const struct shard *shard, enum row row, bool was_reset,
                       struct histogram *sum)
 {
     const struct shard_totals *totals = &shard->totals[row];
-    uint64_t min_ns = shard_load(&totals->min_ns), max_ns = shard_load(&totals->max_ns);
+    uint64_t min_ns = PEEK(totals->min_ns), max_ns = PEEK(totals->max_ns);
     if (min_ns > max_ns && !(was_reset && has_ever_recorded(shard, row)))
         return;
     if (min_ns < sum->min_ns)
         sum->min_ns = min_ns;
     if (max_ns > sum->max_ns)
         sum->max_ns = max_ns;
-    sum->total_ns += shard_load(&totals->total_ns);
-    sum->squares += (unsigned __int128)shard_load(&shard->squares_high[row]) << 64 |
-                    shard_load(&totals->squares_low);
+    sum->total_ns += PEEK(totals->total_ns);
+    sum->squares +=
+        (unsigned __int128)PEEK(shard->squares_high[row]) << 64 | PEEK(totals->squares_low);
     size_t last = was_reset ? HISTOGRAM_BUCKETS - 1 : histogram_bucket(max_ns);
     for (size_t i = was_reset ? 0 : histogram_bucket(min_ns); i <= last; i++) {
         uint64_t count = (uint64_t)atomic_load(&shard->buckets_high[row][i]) << 32 |
@@ -208,8 +208,8 @@ void stats_reset(void)
         if (rows[row].kind == KIND_STARTUP)
             continue;
         for (struct shard *shard = atomic_load(&shards); shard; shard = shard->next) {
-            shard_store(&shard->totals[row].min_ns, UINT64_MAX);
-            shard_store(&shard->totals[row].max_ns, 0);
+            POKE(shard->totals[row].min_ns, UINT64_MAX);
+            POKE(shard->totals[row].max_ns, 0);
         }
         add_shards(row, true, &next[row]);
     }

@@ -9,7 +9,7 @@
 #define GPUSHIM_STATS_STATS_H
 
 #include "base/clock.h"
-#include "base/compiler.h"
+#include "base/lock.h"
 #include "report/histogram.h"
 #include "stats/rows.h"
 
@@ -66,16 +66,6 @@ void stats_total_into(struct row_total *totals);
 
 __attribute__((cold)) void stats_record_slowly(enum row row, uint64_t ticks);
 
-ALWAYS_INLINE uint64_t shard_load(const _Atomic uint64_t *counter)
-{
-    return atomic_load_explicit(counter, memory_order_relaxed);
-}
-
-ALWAYS_INLINE void shard_store(_Atomic uint64_t *counter, uint64_t value)
-{
-    atomic_store_explicit(counter, value, memory_order_relaxed);
-}
-
 /* Adding to a counter, and learning whether it wrapped. Compilers spend three instructions on the
  * portable form, where x86 needs one; but ThreadSanitizer sees only the portable form. */
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
@@ -87,12 +77,12 @@ ALWAYS_INLINE void shard_store(_Atomic uint64_t *counter, uint64_t value)
         return wrapped;                                                                     \
     }
 #else
-#define DEFINE_ADD(name, type)                                                   \
-    ALWAYS_INLINE bool name(_Atomic(type) *counter, type amount)                 \
-    {                                                                            \
-        type sum = atomic_load_explicit(counter, memory_order_relaxed) + amount; \
-        atomic_store_explicit(counter, sum, memory_order_relaxed);               \
-        return sum < amount;                                                     \
+#define DEFINE_ADD(name, type)                                   \
+    ALWAYS_INLINE bool name(_Atomic(type) *counter, type amount) \
+    {                                                            \
+        type sum = PEEK(*counter) + amount;                      \
+        POKE(*counter, sum);                                     \
+        return sum < amount;                                     \
     }
 #endif
 
@@ -107,10 +97,10 @@ ALWAYS_INLINE void shard_record(struct shard *shard, enum row row, size_t bucket
     if (UNLIKELY(shard_add_half(&shard->buckets[row][bucket], 1)))
         shard_add_half(&shard->buckets_high[row][bucket], 1);
     shard_add(&totals->total_ns, ns);
-    if (UNLIKELY(ns < shard_load(&totals->min_ns)))
-        shard_store(&totals->min_ns, ns);
-    if (UNLIKELY(ns > shard_load(&totals->max_ns)))
-        shard_store(&totals->max_ns, ns);
+    if (UNLIKELY(ns < PEEK(totals->min_ns)))
+        POKE(totals->min_ns, ns);
+    if (UNLIKELY(ns > PEEK(totals->max_ns)))
+        POKE(totals->max_ns, ns);
     if (UNLIKELY(shard_add(&totals->squares_low, ns * ns)))
         shard_add(&shard->squares_high[row], 1);
 }

@@ -176,8 +176,10 @@ static bool is_another_writers(int fd)
     return fcntl(fd, F_SETLK, &all) != 0 && (errno == EAGAIN || errno == EACCES);
 }
 
-static int open_stream(int named)
+static int open_stream(void)
 {
+    int named = path_descriptor(file.wanted);
+
     file.fd = move_up(named >= 0 ? fcntl(named, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
                                  : io_open(file.wanted, O_WRONLY | O_NONBLOCK));
     if (file.fd < 0)
@@ -193,13 +195,11 @@ static int open_anything(void)
 {
     struct text wanted = text_in(file.wanted, sizeof file.wanted);
     int error = path_expand(&wanted, settings.trace, NAME_IN_DIRECTORY);
-    int named = path_descriptor(file.wanted);
-    struct stat status;
 
     if (error)
         return error;
-    file.is_stream = named >= 0 || (stat(file.wanted, &status) == 0 && !S_ISREG(status.st_mode));
-    return file.is_stream ? open_stream(named) : open_named_file();
+    file.is_stream = path_is_stream(file.wanted);
+    return file.is_stream ? open_stream() : open_named_file();
 }
 
 static void open_file(void)

@@ -76,7 +76,7 @@ struct trace_opening {
 
 #define TRACE_ENUMERATOR(id, number, name) id = (number),
 enum trace_kind {
-    TRACE_KINDS(TRACE_ENUMERATOR) TRACE_KIND_END
+    TRACE_KINDS(TRACE_ENUMERATOR)
 };
 
 /* In the order of their bits in an event's mask. New ones go at the end. */
