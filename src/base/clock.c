@@ -96,13 +96,6 @@ static uint64_t counter_scale(void)
     return hertz ? (NS_PER_S << CLOCK_SCALE_BITS) / hertz : 0;
 }
 
-#else
-
-static uint64_t counter_scale(void)
-{
-    return 0;
-}
-
 #endif
 
 void clock_init(void)

@@ -35,7 +35,7 @@ ALWAYS_INLINE uint64_t clock_read_counter(void)
     __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
     return count;
 #else
-    return clock_now_ns();
+#error "gpushim is for x86-64 and aarch64"
 #endif
 }
 

@@ -1,4 +1,4 @@
-/* The one file that reads the environment: settings, the launcher's signs, and the locale. */
+/* Fills in `settings` from the environment: GPUSHIM_*, the rank, the sanitizer and the locale. */
 #include "base/log.h"
 #include "base/quantity.h"
 #include "base/settings.h"

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef char *demangler(const char *name, char *buffer, size_t *size, int *status);
+typedef char *cxa_demangler(const char *name, char *buffer, size_t *size, int *status);
 
 const char *launch_kernel_name(CUfunction function)
 {
@@ -21,7 +21,7 @@ const char *launch_kernel_name(CUfunction function)
     return NULL;
 }
 
-static demangler *find_demangler(void)
+static cxa_demangler *find_demangler(void)
 {
     static _Atomic(void *) found;
     static atomic_bool searched;
@@ -33,12 +33,12 @@ static demangler *find_demangler(void)
         dlerror();
         atomic_store(&searched, true);
     }
-    return (demangler *)atomic_load(&found);
+    return (cxa_demangler *)atomic_load(&found);
 }
 
 char *launch_demangle(const char *name)
 {
-    demangler *demangle = strncmp(name, "_Z", 2) == 0 ? find_demangler() : NULL;
+    cxa_demangler *demangle = strncmp(name, "_Z", 2) == 0 ? find_demangler() : NULL;
     int status;
 
     return demangle ? demangle(name, NULL, NULL, &status) : NULL;

@@ -28,6 +28,11 @@ static struct {
 
 static THREAD_LOCAL int thread_id;
 
+static bool is_held(uint64_t turn)
+{
+    return turn % 2 != 0;
+}
+
 static void go_round(uint64_t turn)
 {
     CUfunction function = PEEK(lock.function);
@@ -43,7 +48,7 @@ static void go_round(uint64_t turn)
 
 static bool try_turn(uint64_t turn, CUfunction function)
 {
-    if (turn % 2 || !atomic_compare_exchange_strong(&lock.turn, &turn, turn + 1))
+    if (is_held(turn) || !atomic_compare_exchange_strong(&lock.turn, &turn, turn + 1))
         return false;
     POKE(lock.function, function);
     POKE(lock.thread, thread_id);
@@ -59,7 +64,7 @@ static void apply_timeout(struct watch *watch, uint64_t turn, uint64_t now)
 {
     if (turn != watch->turn)
         *watch = (struct watch){turn, now};
-    else if (turn % 2 && now - watch->since >= settings.serialize_timeout_ns)
+    else if (is_held(turn) && now - watch->since >= settings.serialize_timeout_ns)
         go_round(turn);
 }
 
@@ -77,9 +82,11 @@ static uint64_t wait_for_turn(CUfunction function)
     unsigned round = 0;
     uint64_t turn;
 
-    while (turn = PEEK(lock.turn),
-           !((starving || !PEEK(lock.starving)) && try_turn(turn, function))) {
-        if (turn % 2 && turn == PEEK(lock.stuck_turn))
+    for (;;) {
+        turn = PEEK(lock.turn);
+        if ((starving || !PEEK(lock.starving)) && try_turn(turn, function))
+            break;
+        if (is_held(turn) && turn == PEEK(lock.stuck_turn))
             break;
         spin_while(turn);
 
@@ -96,7 +103,7 @@ static uint64_t wait_for_turn(CUfunction function)
     }
     if (starving)
         atomic_fetch_sub(&lock.starving, 1);
-    return turn % 2 ? 0 : turn + 1;
+    return is_held(turn) ? 0 : turn + 1;
 }
 
 uint64_t turn_take(CUfunction function, uint64_t *waited_ticks)

@@ -57,8 +57,8 @@ static struct axis fit_axis(const struct chart *charts, size_t count, size_t col
     return axis;
 }
 
-/* Fills in each column's height, in steps. Even a single
- * sample gets one step, so that a long tail shows beside a tall peak. */
+/* Fills in each column's height, in steps. Even a single sample gets one step, so that a long tail
+ * shows beside a tall peak. */
 static void measure_bars(const struct histogram *histogram, struct axis axis,
                          uint64_t bars[PLOT_COLUMNS])
 {

@@ -65,9 +65,16 @@ static uint64_t part_in_bin(const struct busy *busy, uint64_t bin, struct interv
     return least(interval.end - 1, last) + 1 - greatest(interval.start, start);
 }
 
-#define FOR_EACH_BIN(bin, busy, interval)                      \
-    for (uint64_t bin = (interval).start >> (busy)->bin_shift; \
-         (bin) <= ((interval).end - 1) >> (busy)->bin_shift; (bin)++)
+static uint64_t bin_of(const struct busy *busy, uint64_t time)
+{
+    return time >> busy->bin_shift;
+}
+
+static void add_to_bins(struct busy *busy, struct interval old)
+{
+    for (uint64_t bin = bin_of(busy, old.start); bin <= bin_of(busy, old.end - 1); bin++)
+        busy->bins[bin] += part_in_bin(busy, bin, old);
+}
 
 static void widen_bins(struct busy *busy)
 {
@@ -80,19 +87,17 @@ static void move_horizon(struct busy *busy)
 {
     size_t old = busy->count - BUSY_RECENT / 2;
     busy->horizon = busy->recent[old - 1].end;
-    while (busy->horizon >> busy->bin_shift >= BUSY_BINS)
+    while (bin_of(busy, busy->horizon) >= BUSY_BINS)
         widen_bins(busy);
     for (size_t i = 0; i < old; i++)
-        FOR_EACH_BIN(bin, busy, busy->recent[i])
-    busy->bins[bin] += part_in_bin(busy, bin, busy->recent[i]);
+        add_to_bins(busy, busy->recent[i]);
     busy->settled = busy->count -= old;
     memmove(busy->recent, busy->recent + old, busy->count * sizeof *busy->recent);
 }
 
 static void add_late(struct busy *busy, struct interval late)
 {
-    FOR_EACH_BIN(bin, busy, late)
-    {
+    for (uint64_t bin = bin_of(busy, late.start); bin <= bin_of(busy, late.end - 1); bin++) {
         uint64_t width = part_in_bin(busy, bin, (struct interval){0, busy->horizon});
         unsigned __int128 idle = width - busy->bins[bin];
         uint64_t filled = (uint64_t)(idle * part_in_bin(busy, bin, late) / width);

@@ -19,7 +19,8 @@ void output_locate(void);
 /* Once the complete report has begun, no snapshot appears any more. */
 int output_write(const struct report *report);
 
-/* In place of a snapshot: replaces the file at a plain path, whoever wrote it. */
+/* Never while a snapshot is being written. Takes no pattern, and replaces any file that is there.
+ */
 int output_write_to(const char *path, const struct report *report);
 
 bool output_is_stream(void);

@@ -54,8 +54,7 @@ void stats_after_fork(void);
 void stats_read(enum row row, struct histogram *sum);
 
 /* From now on, a row is read without the samples that it has so far; those of start-up stay. Any
- * thread may be recording, but only one may reset, and none but the last report's may be reading.
- */
+ * thread may be recording, but only one may reset, and only the last report may be reading. */
 void stats_reset(void);
 
 const char *stats_row_name(enum row row);
