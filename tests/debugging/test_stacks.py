@@ -112,15 +112,16 @@ class Stacks(Case):
         program = self.folder / "app"
         shutil.copy(SITES, program)
         self.record("known", program)
-        for change, note in (
-            (lambda: subprocess.run(["strip", program], check=True), ""),
-            (lambda: shutil.copy(BUILD / "examples/warm_up", program), "has changed since the run"),
-            (program.unlink, "is missing"),
+        changed, missing = "has changed since the run", "is missing"
+        for change, notes in (
+            (lambda: subprocess.run(["strip", program], check=True), []),
+            (lambda: shutil.copy(BUILD / "examples/warm_up", program), [changed]),
+            (program.unlink, [missing]),
         ):
             change()
             words = self.words("report", "run.json")
             self.assertRegex(words, r"#1 app\+0x[0-9a-f]+ \d")
-            self.assertIn(note, words)
+            self.assertEqual([note for note in (changed, missing) if note in words], notes)
             self.assertNotIn("sites.c", words)
 
     @needs_libdw

@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
@@ -87,20 +86,17 @@ static void depth(void)
 
 bool play_range_scene(const char *name)
 {
-    static const struct {
-        const char *name;
-        void (*play)(void);
-    } scenes[] = {{"nested", nested},
-                  {"spellings", spellings},
-                  {"many_ranges", many_ranges},
-                  {"depth", depth}};
-    for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++) {
-        if (strcmp(name, scenes[i].name) == 0) {
-            scenes[i].play();
-            return true;
-        }
-    }
-    return false;
+    static const struct scene scenes[] = {
+        {"nested", nested},
+        {"spellings", spellings},
+        {"many_ranges", many_ranges},
+        {"depth", depth},
+        {NULL, NULL},
+    };
+    const struct scene *scene = scene_named(scenes, name);
+    if (scene)
+        scene->play();
+    return scene != NULL;
 }
 
 #else

@@ -278,37 +278,40 @@ static void probe(void)
     REQUIRE(!dlsym(RTLD_DEFAULT, "cuptiSubscribe") && dlerror());
 }
 
+const struct scene *scene_named(const struct scene *scenes, const char *name)
+{
+    while (scenes->name && strcmp(scenes->name, name) != 0)
+        scenes++;
+    return scenes->name ? scenes : NULL;
+}
+
 int main(int argc, char **argv)
 {
-#define SCENE(name) \
-    {               \
-#name, name \
-    }
-    static const struct {
-        const char *name;
-        void (*play)(void);
-    } scenes[] = {SCENE(ordinary),
-                  SCENE(two_devices),
-                  SCENE(not_launches),
-                  SCENE(unfinished),
-                  SCENE(sudden_exit),
-                  SCENE(waiting),
-                  SCENE(reset),
-                  SCENE(fills),
-                  SCENE(many_names),
-                  SCENE(odd_names),
-                  SCENE(threads),
-                  SCENE(forks),
-                  SCENE(profiler_by_lookup),
-                  SCENE(profiler_by_link),
-                  SCENE(profile_one_kernel),
-                  SCENE(probe)};
-    for (size_t i = 0; argc == 2 && i < COUNT_OF(scenes); i++) {
-        if (strcmp(argv[1], scenes[i].name) == 0) {
-            start_cuda();
-            scenes[i].play();
-            return 0;
-        }
-    }
-    return argc == 2 && play_range_scene(argv[1]) ? 0 : 2;
+    static const struct scene scenes[] = {
+        {"ordinary", ordinary},
+        {"two_devices", two_devices},
+        {"not_launches", not_launches},
+        {"unfinished", unfinished},
+        {"sudden_exit", sudden_exit},
+        {"waiting", waiting},
+        {"reset", reset},
+        {"fills", fills},
+        {"many_names", many_names},
+        {"odd_names", odd_names},
+        {"threads", threads},
+        {"forks", forks},
+        {"profiler_by_lookup", profiler_by_lookup},
+        {"profiler_by_link", profiler_by_link},
+        {"profile_one_kernel", profile_one_kernel},
+        {"probe", probe},
+        {NULL, NULL},
+    };
+    if (argc != 2)
+        return 2;
+    const struct scene *scene = scene_named(scenes, argv[1]);
+    if (!scene)
+        return play_range_scene(argv[1]) ? 0 : 2;
+    start_cuda();
+    scene->play();
+    return 0;
 }

@@ -17,6 +17,13 @@ void start_cuda(void);
 void launch(const char *symbol, int times);
 void in_threads(int count, void *(*run)(void *));
 
+struct scene {
+    const char *name; /* null at the end of a list */
+    void (*play)(void);
+};
+
+const struct scene *scene_named(const struct scene *scenes, const char *name);
+
 /* In ranges.c. False if there is no such scene. */
 bool play_range_scene(const char *name);
 

@@ -2,6 +2,7 @@ check_PROGRAMS += tests/trace/workload
 tests_trace_workload_SOURCES = \
 	tests/trace/endings.c \
 	tests/trace/patterns.c \
+	tests/trace/tour.c \
 	tests/trace/workload.c tests/trace/workload.h
 tests_trace_workload_LDFLAGS = -Wl,-z,lazy
 tests_trace_workload_LDADD = $(DRIVER_LIBS) -ldl

@@ -131,7 +131,9 @@ class Endings(Case):
         reader, writer = os.pipe()
         settings = environment(trace=f"/dev/fd/{writer}")
         command = [WORKLOAD, "pairs", "50000"]
-        with subprocess.Popen(command, env=settings, pass_fds=[writer], stderr=-1) as process:
+        with subprocess.Popen(
+            command, env=settings, pass_fds=[writer], stderr=subprocess.PIPE
+        ) as process:
             os.close(writer)
             os.read(reader, 1)
             os.close(reader)

@@ -23,8 +23,10 @@ void run_cross(long steps);
 void run_lagging(long steps);
 void run_pauses(long rounds);
 void run_handover(long steps);
-void run_tour(long rounds);
 void run_cost(long steps);
+
+/* tour.c */
+void run_tour(long rounds);
 
 /* endings.c: things that a program does to its process. Each makes `count` pairs first. */
 void run_killed(long count);
