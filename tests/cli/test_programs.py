@@ -77,6 +77,7 @@ class Ab(Case):
 
     def test_a_gain_ends_with_the_line_to_paste(self):
         words = self.pretend("-n4", "--pool-limit=1G", off_wait=100, on_wait=40)
+        self.assertNotIn("simulated", words)
         self.assertIn("the pool saves 60.0 ms a run, and is 2.50x as fast", words)
         line = f"GPUSHIM_POOL_LIMIT=1G LD_PRELOAD={LIBRARY} sh pretend 'it'\\''s'"
         self.assertTrue(words.endswith(line), words)
@@ -104,7 +105,10 @@ class Ab(Case):
     def test_real_runs_are_interleaved_and_kept(self):
         script = 'echo "${GPUSHIM_POOL:-bare}" >>order; exec "$0"'
         flags = ["ab", "-n4", "--same-output", "--keep=kept%"]
-        self.gpushim(*flags, "sh", "-c", script, EXAMPLE)
+        words = self.words(*flags, "sh", "-c", script, EXAMPLE)
+        self.assertRegex(words, "(Gain|no gain) on the simulated driver, which says nothing of a")
+        self.assertIn("A, B ran on the simulated driver", words)
+        self.assertIn("times are not a GPU's", self.words("report", "kept%/pooled"))
         order = " ".join((self.folder / "order").read_text().split())
         self.assertEqual(order, "bare bare off on off on bare on bare off bare off on")
         figures = self.json("compare", "kept%/measured", "kept%/pooled")["figures"]

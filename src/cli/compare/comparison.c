@@ -296,6 +296,17 @@ static void note_free_wait(struct comparison *comparison)
                     "With the pool off, cudaFree includes its wait for the device.");
 }
 
+static void note_simulation(struct comparison *comparison)
+{
+    char *letters = NULL;
+    for (size_t i = 0; i < comparison->side_count; i++)
+        if (record_is_simulated(&comparison->sides[i].sum))
+            string_append(&letters, "%s%c", letters ? ", " : "", side_letter(i));
+    if (letters)
+        strings_add(&comparison->notes, "%s ran on " SIMULATED_WORDS, letters);
+    free(letters);
+}
+
 static void finish_table(struct comparison *comparison, enum table table)
 {
     struct column column = {comparison, table, 0};
@@ -327,4 +338,5 @@ void comparison_finish(struct comparison *comparison)
     note_free_wait(comparison);
     for (size_t i = 0; i < comparison->side_count; i++)
         note_side(&comparison->notes, side_letter(i), &comparison->sides[i].sum);
+    note_simulation(comparison);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define MOST_CARDS 64
+#define SIMULATED_CARD "Simulated device"
 
 static void free_process(struct report_process *process)
 {
@@ -267,6 +268,14 @@ void record_seal(struct record *record)
         qsort(record->cards.items, record->cards.count, sizeof(char *), by_text);
     report->cards = (const char *const *)record->cards.items;
     report->card_count = record->cards.count;
+}
+
+bool record_is_simulated(const struct record *record)
+{
+    for (size_t i = 0; i < record->cards.count; i++)
+        if (strncmp(record->cards.items[i], SIMULATED_CARD, strlen(SIMULATED_CARD)) == 0)
+            return true;
+    return false;
 }
 
 uint64_t record_processes(const struct record *record)

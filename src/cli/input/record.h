@@ -68,6 +68,9 @@ bool record_add(struct record *sum, const struct record *part);
 
 void record_seal(struct record *record);
 
+/* Whether any of it ran on the tests' driver, which stands in where there is no GPU. */
+bool record_is_simulated(const struct record *record);
+
 uint64_t record_processes(const struct record *record);
 
 /* These add up over a sum's processes. */

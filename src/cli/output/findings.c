@@ -154,6 +154,8 @@ void findings_of_activity(struct strings *findings, const char *who, const struc
 
 void findings_of_record(struct strings *findings, const struct record *record)
 {
+    if (record_is_simulated(record))
+        strings_add(findings, "This ran on " SIMULATED_WORDS);
     if (!record->report.complete)
         strings_add(findings, "This is a snapshot: the program was still running, or was killed.");
     if (record->report.process.reset_ns == 0)

@@ -4,6 +4,8 @@
 
 #include "cli/compare/comparison.h"
 
+#define SIMULATED_WORDS "the simulated driver: the counts are real, but the times are not a GPU's."
+
 /* What GPUSHIM_KERNELS showed, which the summary says in its own way. `who` opens a sentence. */
 void findings_of_activity(struct strings *findings, const char *who, const struct record *record);
 

@@ -66,7 +66,7 @@ static bool save(const struct trial *trial, const struct mode *mode, const struc
 }
 
 /* The processes of one run become one report. */
-static bool collect(const struct trial *trial, struct mode *mode, char *folder)
+static bool collect(struct trial *trial, struct mode *mode, char *folder)
 {
     if (inputs_count(folder) == 0) {
         child_explain_inactivity(trial->invocation->operands[0]);
@@ -77,6 +77,7 @@ static bool collect(const struct trial *trial, struct mode *mode, char *folder)
     /* A process that was killed leaves a snapshot, which does not say how long it ran. */
     sample_add(&mode->work, run.report.complete ? record_work_ns(&run) : 0);
     sample_add(&mode->hits, (double)run.report.pool.hits);
+    trial->is_simulated |= record_is_simulated(&run);
     record_free(&run);
     return collected;
 }

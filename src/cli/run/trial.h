@@ -37,6 +37,7 @@ struct trial {
     size_t repeats;
     struct mode modes[MOST_MODES];
     size_t mode_count;
+    bool is_simulated;
     int interrupt; /* the signal that ended the trial, or 0 */
 };
 

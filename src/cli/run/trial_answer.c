@@ -222,14 +222,19 @@ static void add_line_to_paste(struct text *out, const struct trial *trial, const
     }
 }
 
+static const char *scope_of(const struct trial *trial)
+{
+    return trial->is_simulated ? " on the simulated driver, which says nothing of a GPU" : "";
+}
+
 static char *describe_gain(const struct trial *trial, const struct mode *mode, bool utf8)
 {
     const struct sample *baseline, *time = time_of(trial, mode, &baseline);
     double before = sample_median(baseline), after = sample_median(time);
     return string_format(
-        "Gain: %s saves %s a run, and is %.2fx as fast%s (p=%.2g). The wall time is %s, against %s "
-        "bare. To use it:",
-        mode->setting ? mode->name : "the pool",
+        "Gain%s: %s saves %s a run, and is %.2fx as fast%s (p=%.2g). The wall time is %s, against "
+        "%s bare. To use it:",
+        scope_of(trial), mode->setting ? mode->name : "the pool",
         measure_text(MEASURE_TIME, before - after, utf8).text, before / after,
         time == &mode->work ? " after start-up" : "", gain_of(trial, mode).p,
         measure_text(MEASURE_TIME, sample_median(&mode->wall), utf8).text,
@@ -240,7 +245,7 @@ void trial_write_answer(struct text *out, struct screen screen, const struct tri
 {
     const struct mode *winner = trial_winner(trial);
     char *answer = winner ? describe_gain(trial, winner, screen.utf8)
-                          : string_format("There is no gain: %s.",
+                          : string_format("There is no gain%s: %s.", scope_of(trial),
                                           doubt_of(trial, &trial->modes[MODE_POOLED]));
     add_caveats(out, screen, trial);
     text_add(out, "\n");
