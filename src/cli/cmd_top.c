@@ -8,6 +8,7 @@
 #include "cli/output/sink.h"
 
 #include <errno.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -25,6 +26,12 @@ static void add_time(struct sink *sink, double ns)
 {
     readable_add_right(&sink->text, measure_text(MEASURE_TIME, ns, sink->screen.utf8),
                        FIGURE_COLUMNS);
+}
+
+static void add_bytes(struct text *out, enum figure figure, const struct record *record)
+{
+    double bytes = figure_is_blank(figure, record) ? NAN : figure_value(figure, record);
+    readable_add_right(out, measure_text(MEASURE_BYTES, bytes, false), FIGURE_COLUMNS);
 }
 
 static void add_heading(struct sink *sink, const char *titles)
@@ -63,8 +70,8 @@ static void add_program(struct sink *sink, const struct followed *program)
                                                        : (struct readable){"-"},
                        11);
     readable_add_right(out, readable_share(report->pool.hits, report->pool.requests), 8);
-    readable_add_right(out, readable_bytes(report->pool.live_bytes), FIGURE_COLUMNS);
-    readable_add_right(out, readable_bytes(report->pool.reserved_bytes), FIGURE_COLUMNS);
+    add_bytes(out, FIGURE_live_bytes, &program->latest);
+    add_bytes(out, FIGURE_reserved_bytes, &program->latest);
     text_add(out, "  ");
     const char *command = report->process.command, *name = command;
     for (const char *c = command; *c && *c != ' '; c++)

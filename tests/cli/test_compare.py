@@ -64,6 +64,17 @@ class Comparing(Case):
         self.gate("cudaFree.count>+10%", 1)
         self.gate("cudaMalloc.p99>+10%", 0)
 
+    def test_memory_is_not_measured_with_the_pool_off(self):
+        self.side("a", [100], settings={"GPUSHIM_POOL": "off"})
+        self.side("b", [100], pool={"peak_live_bytes": 2**20})
+        self.assertIn("peak live - 1.00 MiB findings", self.words("compare", "a", "b"))
+        self.assertIn("peak live 1.00 MiB - findings", self.words("compare", "b", "a"))
+        self.assertIn("0% - - app", self.words("top", "--once", "a"))
+        figures = {each["name"]: each["sides"] for each in self.json("compare", *"ab")["figures"]}
+        off, on = figures["pool.peak_live_bytes"]
+        self.assertEqual((off["value"], off["text"], on["change"]["text"]), (0, "-", ""))
+        self.gate("pool.peak_live_bytes>1K", 0, "ba")
+
     def test_gates(self):
         self.side("a", [100], pool={"requests": 10, "hits": 9, "peak_reserved_bytes": 2**20})
         self.side("b", [110], pool={"requests": 10, "hits": 8, "peak_reserved_bytes": 2**21})

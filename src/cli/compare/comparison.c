@@ -285,13 +285,16 @@ static void note_method(struct comparison *comparison)
                     tested ? "Some sides have" : "There are", FEWEST_REPEATS);
 }
 
-/* Time that has only moved to another row must not pass for time saved. */
-static void note_free_wait(struct comparison *comparison)
+static void note_unpooled(struct comparison *comparison)
 {
     bool has_unpooled_side = false;
     for (size_t i = 0; i < comparison->side_count; i++)
         has_unpooled_side |= report_is_off(&comparison->sides[i].sum.report, "GPUSHIM_POOL");
-    if (has_unpooled_side && find_row(comparison->tables[TABLE_CALLS], FREE_WAIT_ROW))
+    if (!has_unpooled_side)
+        return;
+    strings_add(&comparison->notes, "With the pool off, memory is not measured.");
+    /* Time that has only moved to another row must not pass for time saved. */
+    if (find_row(comparison->tables[TABLE_CALLS], FREE_WAIT_ROW))
         strings_add(&comparison->notes,
                     "With the pool off, cudaFree includes its wait for the device.");
 }
@@ -335,7 +338,7 @@ void comparison_finish(struct comparison *comparison)
         findings_of_activity(&comparison->findings, (char[]){side_letter(i), '\0'},
                              &comparison->sides[i].sum);
     note_method(comparison);
-    note_free_wait(comparison);
+    note_unpooled(comparison);
     for (size_t i = 0; i < comparison->side_count; i++)
         note_side(&comparison->notes, side_letter(i), &comparison->sides[i].sum);
     note_simulation(comparison);

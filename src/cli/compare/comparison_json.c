@@ -50,13 +50,25 @@ static json_t *side_to_json(const struct side *side)
                      "settings", settings, "reuse", reuse, "forwarded", forwarded);
 }
 
+/* A blank figure keeps its numbers, which gates go by, and loses the text that people read. */
+static json_t *figure_cell(const struct side *baseline, const struct side *side, enum figure figure)
+{
+    json_t *cell =
+        sample_to_json(&baseline->figures[figure], &side->figures[figure], figure_measure(figure));
+    bool is_blank = figure_is_blank(figure, &side->sum);
+    if (is_blank)
+        json_object_set_new(cell, "text", json_string("-"));
+    if (side != baseline && (is_blank || figure_is_blank(figure, &baseline->sum)))
+        json_object_set_new(json_object_get(cell, "change"), "text", json_string(""));
+    return cell;
+}
+
 static json_t *figure_to_json(const struct comparison *comparison, enum figure figure)
 {
     json_t *sides = json_array();
     for (size_t i = 0; i < comparison->side_count; i++)
-        json_array_append_new(sides, sample_to_json(&comparison->sides[0].figures[figure],
-                                                    &comparison->sides[i].figures[figure],
-                                                    figure_measure(figure)));
+        json_array_append_new(sides,
+                              figure_cell(&comparison->sides[0], &comparison->sides[i], figure));
     struct figure_label label = figure_label(figure);
     return json_pack("{s:s++, s:s, s:o}", "name", label.group, ".", label.name, "words",
                      label.words, "sides", sides);

@@ -123,6 +123,12 @@ static bool is_shown(const struct comparison *comparison, enum figure figure, co
     return figure == FIGURE_requests;
 }
 
+static const struct sample *figure_of(const struct side *side, enum figure figure)
+{
+    static const struct sample none;
+    return figure_is_blank(figure, &side->sum) ? &none : &side->figures[figure];
+}
+
 /* The baseline, and beside it the sides from `first` up to `end`. */
 static void add_figure_table(struct view *view, const char *group, size_t first, size_t end)
 {
@@ -139,10 +145,10 @@ static void add_figure_table(struct view *view, const char *group, size_t first,
             continue;
         enum measure measure = figure_measure(figure);
         readable_add_left(view->out, figure_label(figure).words, view->screen.utf8, NAME_COLUMNS);
-        add_value(view, &sides[0].figures[figure], measure, FIGURE_COLUMNS);
+        add_value(view, figure_of(&sides[0], figure), measure, FIGURE_COLUMNS);
         for (size_t i = first; i < end; i++) {
-            add_value(view, &sides[i].figures[figure], measure, FIGURE_COLUMNS);
-            add_change(view, &sides[0].figures[figure], &sides[i].figures[figure], measure);
+            add_value(view, figure_of(&sides[i], figure), measure, FIGURE_COLUMNS);
+            add_change(view, figure_of(&sides[0], figure), figure_of(&sides[i], figure), measure);
         }
         end_line(view);
     }

@@ -86,6 +86,12 @@ double figure_value(enum figure figure, const struct record *record)
     return values[figure];
 }
 
+bool figure_is_blank(enum figure figure, const struct record *record)
+{
+    return figure_measure(figure) == MEASURE_BYTES &&
+           report_is_off(&record->report, "GPUSHIM_POOL");
+}
+
 struct readable measure_text(enum measure measure, double value, bool utf8)
 {
     if (isnan(value))

@@ -53,6 +53,9 @@ struct figure_label figure_label(enum figure figure);
 enum measure figure_measure(enum figure figure);
 double figure_value(enum figure figure, const struct record *record); /* NAN if it has none */
 
+/* The figures in bytes cover only pooled memory, so with the pool off their 0 is no measurement. */
+bool figure_is_blank(enum figure figure, const struct record *record);
+
 /* "-" for NAN. */
 struct readable measure_text(enum measure measure, double value, bool utf8);
 
