@@ -57,6 +57,7 @@ static bool write_result(const struct invocation *invocation, struct conversion 
     if (!trace_spares(conversion->trace, output) || !sink_open(&sink, output))
         return false;
     conversion->out = &sink.text;
+    conversion->utf8 = sink.screen.utf8;
     trace_add_caveats(conversion->trace, &conversion->notes);
     if (!format_of(invocation)->convert(conversion))
         sink.text.error = ECANCELED;

@@ -118,6 +118,13 @@ class Comparing(Case):
         self.save("c", report({}, settings={"GPUSHIM_STATS": "off"}))
         self.assertIn("GPUSHIM_STATS=off", self.gate("cudaMalloc.count>+0", 2, "ac"))
 
+    def test_sentences_follow_the_locale(self):
+        command = ["compare", self.side("a", [100]), self.side("b", [200]), "--fail-if=run.wall>1s"]
+        for locale, unit in ("C", "us"), ("C.UTF-8", "µs"):
+            words = self.words(*command, LANG=locale)
+            self.assertIn(f"B took 20.0 {unit} against A's 10.0 {unit}.", words)
+            self.assertIn(f"B has 20.0 {unit}", words)
+
     def test_bad_usage(self):
         self.assertIn("needs A B", self.words("compare", "a", status=2))
         self.assertIn("no flag --fail", self.words("compare", "a", "b", "--fail", status=2))

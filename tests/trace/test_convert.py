@@ -87,6 +87,17 @@ class Formats(Converting):
         self.assertEqual(data["lifetimes"][2:5], [[0, 0], [1, 1024], [0, 0]])
         self.assertEqual(data["slots"][:2], [[0, 2049, 4096], [1025, 1025, 4096]])
 
+    def test_text_follows_the_locale(self):
+        self.trace.write_bytes(encode(STORY[:4], command="é".encode())[:-1])
+        plain, fine = (
+            self.gpushim("trace", self.trace, env={"LANG": name}) for name in ("C", "C.UTF-8")
+        )
+        self.assertIn(b"1.50 us    5.00 us\n", plain.stdout)
+        wanted = plain.stdout.decode().replace(" us", " µs").replace(r"\xc3\xa9", "é")
+        self.assertEqual(fine.stdout.decode(), wanted)
+        self.assertIn("at 5.00 us and", plain.stderr)
+        self.assertIn("at 5.00 µs and", fine.stderr)
+
     def test_a_command_stays_text(self):
         data = encode([], command=b'</script>"\x1b[31m\xff')
         text = '</script>"\x1b[31m\ufffd'

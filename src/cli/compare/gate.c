@@ -185,7 +185,7 @@ bool gate_fails(const struct gate *gate, const struct comparison *comparison, si
         return false;
     }
     *words = string_format("%c has %s", side_letter(side),
-                           measure_text(gate->measure, value, false).text);
+                           measure_text(gate->measure, value, true).text);
     if (gate->basis == GATE_VALUE)
         return passes_limit(gate, value);
 
@@ -196,7 +196,7 @@ bool gate_fails(const struct gate *gate, const struct comparison *comparison, si
     }
     bool is_noise = change.verdict == VERDICT_NOISE && change.amount != 0;
     string_append(words, " against A's %s (%s)",
-                  measure_text(gate->measure, sample_median(baseline), false).text,
+                  measure_text(gate->measure, sample_median(baseline), true).text,
                   is_noise ? "within the noise" : change_text(change).text);
     double moved = gate->basis == GATE_FRACTION ? change.fraction : change.amount;
     return passes_limit(gate, is_noise ? 0 : moved);

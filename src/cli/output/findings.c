@@ -13,10 +13,9 @@
 #define LAUNCHES_PER_REQUEST 20
 #define MANY_REQUESTS 100
 
-/* Sentences are also stored in JSON, and so are the same on every terminal. */
 static struct readable time_text(double ns)
 {
-    return measure_text(MEASURE_TIME, ns, false);
+    return measure_text(MEASURE_TIME, ns, true);
 }
 
 static double count_of_kind(const struct record *record, const char *kind)

@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "cli/memory.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -14,12 +15,26 @@
 
 static bool bar_is_shown;
 
+/* Sentences are made before their screen is known, so their times are in µs. */
+static void respell_times(char *sentence, bool utf8)
+{
+    for (char *unit = sentence; !utf8 && (unit = strstr(unit, " µs")); unit++) {
+        if (unit > sentence && isdigit((unsigned char)unit[-1])) {
+            const char *rest = unit + strlen(" µ");
+            unit[1] = 'u';
+            memmove(unit + 2, rest, strlen(rest) + 1);
+        }
+    }
+}
+
 bool complain(const char *format, ...)
 {
     char *message, buffer[4 * MESSAGE_COLUMNS + 1];
     FORMAT_ARGUMENTS(message, format);
     struct text line = text_in(buffer, sizeof buffer);
-    text_add_printable(&line, message, settings_locale_is_utf8(environ), MESSAGE_COLUMNS);
+    bool utf8 = settings_locale_is_utf8(environ);
+    respell_times(message, utf8);
+    text_add_printable(&line, message, utf8, MESSAGE_COLUMNS);
     free(message);
     progress_end();
     fprintf(stderr, "gpushim: %s\n", line.data);
@@ -57,6 +72,7 @@ void terminal_prose(struct text *out, struct screen screen, const char *label, s
                     const char *prose)
 {
     char *words = string_copy(prose), *rest;
+    respell_times(words, screen.utf8);
     size_t column = text_add_printable(out, label, screen.utf8, screen.columns);
     bool is_first = true;
     for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {

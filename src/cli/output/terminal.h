@@ -1,4 +1,5 @@
-/* Talking to the user: messages, prose, colour and progress. Any argument may be any text. */
+/* Talking to the user: messages, prose, colour and progress. Any argument may be any text.
+ * In messages and prose, "5 µs" becomes "5 us" for a screen without UTF-8. */
 #ifndef GPUSHIM_CLI_TERMINAL_H
 #define GPUSHIM_CLI_TERMINAL_H
 

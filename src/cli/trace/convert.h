@@ -8,6 +8,7 @@
 struct conversion {
     const struct trace *trace;
     struct text *out;
+    bool utf8;               /* whether text may use it */
     uint64_t from_ns, to_ns; /* the part to write, for the formats that list events */
     struct strings notes;    /* caveats so far; a format shows them if it can, and may add some */
 };

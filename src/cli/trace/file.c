@@ -292,7 +292,7 @@ void trace_add_caveats(const struct trace *trace, struct strings *notes)
                     "The trace is cut short: its process was killed or still runs, or the disk "
                     "filled up. It is read up to the cut, at %s and event %s; calls from just "
                     "before then may be missing.",
-                    readable_duration(trace->duration_ns, false).text,
+                    readable_duration(trace->duration_ns, true).text,
                     readable_count(trace->events).text);
     if (trace->lost_events)
         strings_add(notes, "Events that the process had no memory to record: %s.",
