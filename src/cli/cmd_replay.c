@@ -140,7 +140,7 @@ static void write_text(struct sink *sink, const struct sweep *sweep)
                 readable_duration(sweep->trace->duration_ns, sink->screen.utf8).text,
                 spelling(DECAY, &settings).text);
     terminal_tone(out, sink->screen, TONE_STRONG);
-    text_printf(out, "%12s %9s %13s %13s %14s\n", "limit", "hit rate", "hits", "driver calls",
+    text_printf(out, "%12s %9s %13s %13s %14s\n", "idle limit", "hit rate", "hits", "driver calls",
                 "peak reserved");
     for (const struct replay *each = sweep->replays; each < sweep->replays + sweep->count; each++)
         add_row(sink, each, each == sweep_choice(sweep) && sweep_most_hits(sweep));
@@ -148,6 +148,8 @@ static void write_text(struct sink *sink, const struct sweep *sweep)
     char *verdict = verdict_of(sweep);
     terminal_prose(out, sink->screen, "", 0, verdict);
     free(verdict);
+    terminal_prose(out, sink->screen, "", 0,
+                   "The limit bounds only idle memory. Reserved memory is live and idle together.");
 }
 
 static json_t *row_of(const struct replay *replay)
@@ -238,10 +240,10 @@ const struct command command_replay = {
     .operands = "FILE",
     .summary = "Run the pool over a trace, with no GPU, to find the limit that a program needs.",
     .details =
-        (const char *const[]){"Gives the hit rate, the driver's allocations and frees, and the "
-                              "most memory reserved, for each limit. The trace may have "
-                              "been recorded with the pool off.",
-                              NULL},
+        (const char *const[]){
+            "Gives the hit rate, the driver's allocations and frees, and the most memory reserved, "
+            "for each limit on idle memory. The trace may have been recorded with the pool off.",
+            NULL},
     .flags =
         (const struct flag[]){
             {"pool-limit", 'l', "LIMIT,...",

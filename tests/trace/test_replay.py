@@ -71,7 +71,9 @@ class Replay(Case):
         self.write_rounds([8 * MIB] * 5, 1000)
         self.assertEqual(self.replay()["smallest_limit"], "40MiB")
         self.assertEqual(self.replay("--keep", "80%")["smallest_limit"], "32MiB")
-        self.assertIn(b"GPUSHIM_POOL_LIMIT=40MiB is", self.gpushim("replay", self.trace).stdout)
+        text = self.gpushim("replay", self.trace).stdout
+        self.assertIn(b"GPUSHIM_POOL_LIMIT=40MiB is", text)
+        self.assertIn(b"The limit bounds only idle memory", text)
 
     def test_bad_flags(self):
         for flag, value in (
