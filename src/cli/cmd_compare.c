@@ -69,8 +69,9 @@ static void write_outcomes(struct text *out, struct screen screen, const json_t 
     json_t *outcome;
     json_array_foreach(outcomes, i, outcome) {
         bool failed = json_is_true(json_object_get(outcome, "failed"));
-        char *line = string_format("%s: %s", json_string_value(json_object_get(outcome, "rule")),
-                                   json_string_value(json_object_get(outcome, "text")));
+        char *line = string_format(
+            "%s is %s: %s", json_string_value(json_object_get(outcome, "rule")),
+            failed ? "true" : "false", json_string_value(json_object_get(outcome, "text")));
         if (out) {
             text_add(out, i ? "" : "\n");
             terminal_tone(out, screen, failed ? TONE_BAD : TONE_GOOD);

@@ -91,8 +91,8 @@ class Comparing(Case):
             ("pool.peak_reserved_bytes>+512K", "pool.peak_reserved_bytes>2MiB"),
         ]
         for holding, other in pairs:
-            self.gate(holding, 1)
-            self.gate(other, 0)
+            self.assertIn(f"FAILED {holding.strip()} is true: B has", self.gate(holding, 1))
+            self.assertIn(f"passed {other} is false: B has", self.gate(other, 0))
         rules = [f"--fail-if={rule}" for rule in pairs[0]]
         outcomes = self.json("compare", "a", "b", *rules, status=1)["gates"]
         self.assertEqual([outcome["failed"] for outcome in outcomes], [True, False])

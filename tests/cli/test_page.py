@@ -47,7 +47,7 @@ class Page(Case):
         seen, page = self.render("--window-size=1200,900")
         self.assertEqual(seen, "rgb(246, 247, 249); fits; 6 drawn; 0 fetched")
         self.assertIn('class="change good" title="p = 0.029">-99.9%', page)
-        for words in ("Failed ", "no such call", "<h2>Pool</h2>"):
+        for words in ("Failed ", "</code> is true: B has 2", "no such call", "<h2>Pool</h2>"):
             self.assertIn(words, page)
 
     def test_a_hostile_report_in_the_dark_on_a_phone(self):

@@ -54,7 +54,7 @@ function sideCard(side, i) {
 function sentences() {
   const gates = (data.gates ?? []).map((gate) => html("li",
     html(gate.failed ? "span.bad" : "span.good", gate.failed ? "Failed " : "Passed "),
-    html("code", gate.rule), `: ${gate.text}`));
+    html("code", gate.rule), ` is ${gate.failed}: ${gate.text}`));
   const items = [...gates, ...data.findings.map((text) => html("li", text))];
   return items.length + data.notes.length > 0 &&
     html("div.card", html("ul", items, data.notes.map((text) => html("li.soft", text))));
