@@ -135,6 +135,8 @@ class Rows(Case):
             "add<float>.p50>+50%": 1,
             "loop.total>+150%": 0,
             "loop > cudaLaunchKernel.count>+0": 0,
+            "loop > cudaLaunchKernel.mean>1us": 1,
+            "loop > cudaLaunchKernel.p99>1us": 2,
             "gpu.busy_share<5%": 1,
         }.items():
             self.gpushim("compare", "a", "b", "--fail-if", rule, status=status)

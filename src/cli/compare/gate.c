@@ -149,7 +149,10 @@ bool gate_applies(const struct gate *gate, const struct comparison *comparison,
 {
     enum table table = TABLE_CALLS;
     bool is_found = gate->call && comparison_find(comparison, gate->call, &table);
-    for (size_t i = gate->basis == GATE_VALUE; i < comparison->side_count; i++) {
+    if (table == TABLE_RANGE_CALLS && gate->metric > METRIC_MEAN)
+        return refuse(problem, "a call in a range has only count, total and mean");
+    size_t first_needed = gate->basis == GATE_VALUE ? 1 : 0;
+    for (size_t i = first_needed; i < comparison->side_count; i++) {
         const struct side *side = &comparison->sides[i];
         if (table != TABLE_CALLS && !table_was_recorded(&side->sum.report, table))
             return refuse(problem, "%.200s did not measure %s", side->label,

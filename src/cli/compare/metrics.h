@@ -15,7 +15,8 @@ enum measure {
     MEASURE_SHARE, /* from 0 to 1 */
 };
 
-/* Those up to METRIC_TOTAL are 0 for a call that was not made; the others then have no value. */
+/* Those up to METRIC_TOTAL are 0 for a call that was not made; the others then have no value.
+ * Those past METRIC_MEAN take a histogram. */
 enum metric {
     METRIC_CALLS,
     METRIC_TOTAL,
