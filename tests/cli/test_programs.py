@@ -69,9 +69,10 @@ class Run(Case):
 
 
 class Ab(Case):
-    def pretend(self, *flags, hits=5, **wall_ms):
+    def pretend(self, *flags, hits=5, serialize="off", **wall_ms):
         for name, ms in wall_ms.items():
             content = report({"cudaMalloc": [1]}, ms * 10**6, pool={"requests": 9, "hits": hits})
+            content["settings"] = {"GPUSHIM_SERIALIZE": serialize}
             self.save(name.replace("_", "-") + ".json", content)
         return self.words("ab", *flags, "sh", self.save("pretend", PRETEND.encode()), "it's")
 
@@ -92,6 +93,12 @@ class Ab(Case):
         for pooled, hits, reason in cases:
             words = self.pretend("-n4", off_wait=100, on_wait=pooled, hits=hits)
             self.assertRegex(words, f"no gain: [^.]*{reason}[^.]*.$")
+
+    def test_a_gain_without_hits_needs_serialization(self):
+        for mode, answer in ("off", "no gain: the pool had no freed"), ("submit", "Gain:"):
+            flags = ["-n4", f"--serialize={mode}"]
+            words = self.pretend(*flags, hits=0, serialize=mode, off_wait=100, on_wait=40)
+            self.assertIn(answer, words)
 
     def test_extra_modes(self):
         words = self.pretend("-n6", "--all", off_wait=100, on_wait=40)

@@ -77,6 +77,8 @@ static bool collect(struct trial *trial, struct mode *mode, char *folder)
     /* A process that was killed leaves a snapshot, which does not say how long it ran. */
     sample_add(&mode->work, run.report.complete ? record_work_ns(&run) : 0);
     sample_add(&mode->hits, (double)run.report.pool.hits);
+    const char *serialize = record_setting(&run, "GPUSHIM_SERIALIZE");
+    mode->serializes = serialize && strcmp(serialize, "off") != 0;
     trial->is_simulated |= record_is_simulated(&run);
     record_free(&run);
     return collected;

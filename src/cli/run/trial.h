@@ -25,6 +25,7 @@ struct mode {
     struct sample wall;            /* from outside: from fork to exit */
     struct sample work;            /* from the reports, and so empty for the bare mode */
     struct sample hits;
+    bool serializes; /* as its reports say */
 };
 
 struct trial {

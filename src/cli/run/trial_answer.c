@@ -41,11 +41,7 @@ static const char *doubt_of(const struct trial *trial, const struct mode *mode)
 {
     struct change gain = gain_of(trial, mode);
     struct change wall = sample_change(&trial->modes[MODE_BARE].wall, &mode->wall);
-    bool serializes = mode->setting && strcmp(mode->setting->name, "GPUSHIM_SERIALIZE") == 0;
-    for (size_t i = 0; i < SETTING_COUNT; i++)
-        serializes |= trial->invocation->settings[i] &&
-                      strcmp(setting_table[i].name, "GPUSHIM_SERIALIZE") == 0;
-    if (sample_median(&mode->hits) == 0 && !serializes)
+    if (sample_median(&mode->hits) == 0 && !mode->serializes)
         return "the pool had no freed memory to hand out again";
     if (gain.verdict == VERDICT_UNTESTED)
         return "there were too few repeats to tell one from noise";
