@@ -3,6 +3,7 @@
 #include "cli/output/sink.h"
 #include "cli/output/terminal.h"
 #include "cli/run/child.h"
+#include "cli/run/environment.h"
 #include "cli/run/library.h"
 #include "cli/run/probe.h"
 #include "cli/run/scratch.h"

@@ -1,6 +1,7 @@
 /* gpushim run */
 #include "cli/output/terminal.h"
 #include "cli/run/child.h"
+#include "cli/run/environment.h"
 #include "cli/run/library.h"
 #include "cli/run/scratch.h"
 

@@ -30,7 +30,6 @@ bin_gpushim_DEPENDENCIES = src/cli/libcli.la src/stats/libstats.la src/base/libb
 src_cli_libcli_la_CPPFLAGS = $(AM_CPPFLAGS) $(CLI_FOLDERS)
 nodist_src_cli_libcli_la_SOURCES = src/cli/page_files.c
 src_cli_libcli_la_SOURCES = \
-	src/cli/run/child.c src/cli/run/child.h \
 	src/cli/cmd_ab.c \
 	src/cli/cmd_compare.c \
 	src/cli/cmd_doctor.c \
@@ -40,31 +39,34 @@ src_cli_libcli_la_SOURCES = \
 	src/cli/cmd_top.c \
 	src/cli/command.c src/cli/command.h \
 	src/cli/commands.c \
+	src/cli/memory.c src/cli/memory.h \
 	src/cli/compare/comparison.c src/cli/compare/comparison.h \
 	src/cli/compare/comparison_json.c \
 	src/cli/compare/comparison_text.c \
-	src/cli/input/document.c src/cli/input/document.h \
-	src/cli/output/emit.c src/cli/output/emit.h \
-	src/cli/output/export.c src/cli/output/export.h \
-	src/cli/output/findings.c src/cli/output/findings.h \
-	src/cli/input/follow.c src/cli/input/follow.h \
 	src/cli/compare/gate.c src/cli/compare/gate.h \
-	src/cli/input/inputs.c src/cli/input/inputs.h \
-	src/cli/run/library.c src/cli/run/library.h \
-	src/cli/memory.c src/cli/memory.h \
 	src/cli/compare/metrics.c src/cli/compare/metrics.h \
-	src/cli/run/probe.c src/cli/run/probe.h \
+	src/cli/compare/sample.c src/cli/compare/sample.h \
+	src/cli/input/document.c src/cli/input/document.h \
+	src/cli/input/follow.c src/cli/input/follow.h \
+	src/cli/input/inputs.c src/cli/input/inputs.h \
 	src/cli/input/reader.c src/cli/input/reader.h \
 	src/cli/input/record.c src/cli/input/record.h \
 	src/cli/input/resolve.c src/cli/input/resolve.h \
-	src/cli/compare/sample.c src/cli/compare/sample.h \
-	src/cli/run/scratch.c src/cli/run/scratch.h \
 	src/cli/input/sections.c src/cli/input/sections.h \
-	src/cli/output/sink.c src/cli/output/sink.h \
 	src/cli/input/sites.c src/cli/input/sites.h \
 	src/cli/input/symbols.c src/cli/input/symbols.h \
+	src/cli/input/triples.c src/cli/input/triples.h \
+	src/cli/output/emit.c src/cli/output/emit.h \
+	src/cli/output/export.c src/cli/output/export.h \
+	src/cli/output/findings.c src/cli/output/findings.h \
+	src/cli/output/sink.c src/cli/output/sink.h \
 	src/cli/output/tables.c src/cli/output/tables.h \
 	src/cli/output/terminal.c src/cli/output/terminal.h \
+	src/cli/run/child.c src/cli/run/child.h \
+	src/cli/run/environment.c src/cli/run/environment.h \
+	src/cli/run/library.c src/cli/run/library.h \
+	src/cli/run/probe.c src/cli/run/probe.h \
+	src/cli/run/scratch.c src/cli/run/scratch.h \
 	src/cli/run/trial.c src/cli/run/trial.h \
-	src/cli/input/triples.c src/cli/input/triples.h \
-	src/cli/run/trial_answer.c
+	src/cli/run/trial_answer.c \
+	src/cli/run/trial_line.c

@@ -3,7 +3,7 @@
 #include "cli/input/inputs.h"
 #include "cli/output/sink.h"
 #include "cli/run/child.h"
-#include "cli/run/library.h"
+#include "cli/run/environment.h"
 #include "cli/run/scratch.h"
 
 #include <errno.h>

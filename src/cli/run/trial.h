@@ -52,7 +52,8 @@ char *trial_folder(const struct trial *trial, const struct mode *mode);
 void trial_write_times(struct text *out, struct screen screen, const struct trial *trial);
 void trial_write_answer(struct text *out, struct screen screen, const struct trial *trial);
 
-/* The mode with the greatest gain that is beyond doubt, or NULL. */
-const struct mode *trial_winner(const struct trial *trial);
+/* The line to paste, with which the answer ends. */
+void trial_write_line(struct text *out, const struct trial *trial, const struct mode *mode,
+                      bool utf8);
 
 #endif

@@ -2,7 +2,6 @@
 #include "cli/output/findings.h"
 #include "cli/run/trial.h"
 
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 
@@ -12,7 +11,6 @@
 #define SPREAD_COLUMNS 7
 #define CHANGE_COLUMNS 13
 #define WORK_GAP 8
-#define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=%@:,./"
 
 static bool knows_work(const struct mode *mode)
 {
@@ -62,8 +60,9 @@ static bool is_clearly_faster(const struct trial *trial, const struct mode *mode
     return change.verdict == VERDICT_SIGNIFICANT && change.fraction <= -LEAST_GAIN;
 }
 
-/* An extra mode has caveats, so it must also beat the plain pool. */
-const struct mode *trial_winner(const struct trial *trial)
+/* The mode with the greatest gain that is beyond doubt, or NULL. An extra mode has caveats, so it
+ * must also beat the plain pool. */
+static const struct mode *winner_of(const struct trial *trial)
 {
     const struct mode *winner = NULL;
     for (size_t i = MODE_POOLED; i < trial->mode_count; i++) {
@@ -161,63 +160,6 @@ static void add_caveats(struct text *out, struct screen screen, const struct tri
     strings_free(&caveats);
 }
 
-/* As a shell reads it back. What a terminal would act on is spelt out, in $'...'. */
-static void add_word(struct text *out, const char *word, bool utf8)
-{
-    if (*word && !word[strspn(word, SHELL_SAFE)]) {
-        text_add(out, word);
-        return;
-    }
-    bool is_plain = true;
-    for (const unsigned char *c = (const unsigned char *)word; *c; c++)
-        is_plain &= *c >= ' ' && *c <= '~';
-    char *quoted = string_copy(is_plain ? "'" : "$'");
-    for (const char *c = word; *c; c++) {
-        const char *before = *c == '\'' && is_plain           ? "'\\'"
-                             : strchr("'\\", *c) && !is_plain ? "\\"
-                                                              : "";
-        string_append(&quoted, "%s%c", before, *c);
-    }
-    text_add_printable(out, quoted, utf8, SIZE_MAX);
-    text_add(out, "'");
-    free(quoted);
-}
-
-static void add_variable(struct text *out, const char *name, const char *value, bool utf8)
-{
-    text_printf(out, "%s=", name);
-    add_word(out, value, utf8);
-    text_add(out, " ");
-}
-
-/* Where LD_PRELOAD cannot simply be set to the library's path, the command sees to it. */
-static void add_line_to_paste(struct text *out, const struct trial *trial, const struct mode *mode,
-                              bool utf8)
-{
-    const char *preload = getenv("LD_PRELOAD"), *pool = getenv("GPUSHIM_POOL");
-    text_add(out, "\n  ");
-    if (pool && *pool)
-        add_variable(out, "GPUSHIM_POOL", "on", utf8);
-    for (size_t i = 0; i < SETTING_COUNT; i++) {
-        const char *value =
-            mode->setting == &setting_table[i] ? mode->name : trial->invocation->settings[i];
-        if (value)
-            add_variable(out, setting_table[i].name, value, utf8);
-    }
-    if ((preload && *preload) || strchr(trial->library, ' ')) {
-        add_word(out, program_invocation_name, utf8);
-        text_add(out, " run --library ");
-        add_word(out, trial->library, utf8);
-        text_add(out, " -- ");
-    } else {
-        add_variable(out, "LD_PRELOAD", trial->library, utf8);
-    }
-    for (char **word = trial->invocation->operands; *word; word++) {
-        add_word(out, *word, utf8);
-        text_add(out, word[1] ? " " : "\n");
-    }
-}
-
 static const char *scope_of(const struct trial *trial)
 {
     return trial->is_simulated ? " on the simulated driver, which says nothing of a GPU" : "";
@@ -239,7 +181,7 @@ static char *describe_gain(const struct trial *trial, const struct mode *mode, b
 
 void trial_write_answer(struct text *out, struct screen screen, const struct trial *trial)
 {
-    const struct mode *winner = trial_winner(trial);
+    const struct mode *winner = winner_of(trial);
     char *answer = winner ? describe_gain(trial, winner, screen.utf8)
                           : string_format("There is no gain%s: %s.", scope_of(trial),
                                           doubt_of(trial, &trial->modes[MODE_POOLED]));
@@ -249,6 +191,6 @@ void trial_write_answer(struct text *out, struct screen screen, const struct tri
     terminal_prose(out, screen, "", 0, answer);
     terminal_tone(out, screen, TONE_PLAIN);
     if (winner)
-        add_line_to_paste(out, trial, winner, screen.utf8);
+        trial_write_line(out, trial, winner, screen.utf8);
     free(answer);
 }
