@@ -6,10 +6,11 @@ src_cli_libcli_la_SOURCES += \
 	src/cli/cmd_trace.c \
 	src/cli/trace/convert.h \
 	src/cli/trace/file.c src/cli/trace/file.h \
+	src/cli/trace/lanes.c src/cli/trace/lanes.h \
 	src/cli/trace/line.h \
-	src/cli/trace/merge.c src/cli/trace/merge.h \
 	src/cli/trace/model.c src/cli/trace/model.h \
 	src/cli/trace/overview.c src/cli/trace/overview.h \
+	src/cli/trace/page.c \
 	src/cli/trace/perfetto.c \
 	src/cli/trace/replay.c src/cli/trace/replay.h \
 	src/cli/trace/rmm.c \

@@ -97,19 +97,6 @@ static void survey_step(struct walk *walk, const struct step *step)
         follow_memory(survey, walk, event->time);
 }
 
-bool overview_take(struct overview *overview, struct walk *walk, const struct trace *trace)
-{
-    struct survey survey = {overview, .duration_ns = trace->duration_ns};
-    walk->visit = survey_step;
-    walk->visitor = &survey;
-    walk->words = "reading";
-    bool is_read = walk_through(walk, trace);
-    walk->visitor = NULL;
-    if (overview->slot_ns)
-        slot_at(&survey, trace->duration_ns);
-    return is_read;
-}
-
 /* Of equal blocks, the oldest comes first. */
 static void rank(struct overview *overview, struct live *block)
 {
@@ -146,8 +133,18 @@ static void peak_step(struct walk *walk, const struct step *step)
         overview->largest[step->block->mark - 1].ended_ns = step->event->time;
 }
 
-bool overview_add_peak(struct overview *overview, const struct trace *trace)
+bool overview_take(struct overview *overview, struct conversion *conversion)
 {
-    struct walk walk = {peak_step, overview, .words = "finding the peak"};
+    const struct trace *trace = conversion->trace;
+    *overview = (struct overview){0};
+    struct survey survey = {overview, .duration_ns = trace->duration_ns};
+    struct walk walk = {survey_step, &survey, .words = "reading"};
+    if (!walk_through(&walk, trace))
+        return false;
+    if (overview->slot_ns)
+        slot_at(&survey, trace->duration_ns);
+    conversion_note_unmatched(conversion, &walk);
+
+    walk = (struct walk){peak_step, overview, .words = "finding the peak"};
     return walk_through(&walk, trace);
 }

@@ -2,7 +2,7 @@
 #ifndef GPUSHIM_CLI_TRACE_OVERVIEW_H
 #define GPUSHIM_CLI_TRACE_OVERVIEW_H
 
-#include "cli/trace/walk.h"
+#include "cli/trace/convert.h"
 
 #define OVERVIEW_SLOTS 1000
 #define OVERVIEW_LARGEST 100
@@ -36,15 +36,14 @@ struct overview {
         uint64_t least_live, most_live, most_reserved;
     } slots[OVERVIEW_SLOTS];
 
-    /* From overview_add_peak. */
+    /* The blocks that were alive at the peak. */
     struct amount sizes_at_peak[SIZE_BINS];
     struct peak_block largest[OVERVIEW_LARGEST];
     size_t largest_count;
     uint64_t blocks_at_peak;
 };
 
-/* Each is a walk, and complains before it returns false. Both start from zeroed structs. */
-bool overview_take(struct overview *overview, struct walk *walk, const struct trace *trace);
-bool overview_add_peak(struct overview *overview, const struct trace *trace);
+/* Walks the trace twice, and adds to the notes. Complains before it returns false. */
+bool overview_take(struct overview *overview, struct conversion *conversion);
 
 #endif

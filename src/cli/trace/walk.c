@@ -1,7 +1,7 @@
 #include "cli/trace/walk.h"
 
 #include "cli/output/terminal.h"
-#include "cli/trace/merge.h"
+#include "cli/trace/lanes.h"
 
 #define EVENTS_PER_GLANCE 16384
 
@@ -124,8 +124,8 @@ static void take(struct walk *walk, const struct trace_event *event)
 
 bool walk_through(struct walk *walk, const struct trace *trace)
 {
-    struct merge merge = merge_start(trace);
-    for (const struct trace_event *event; !walk->stop && (event = merge_next(&merge));) {
+    struct lanes lanes = lanes_start(trace);
+    for (const struct trace_event *event; !walk->stop && (event = lanes_next(&lanes));) {
         if (++walk->events % EVENTS_PER_GLANCE == 0 && walk->words)
             trace_progress(walk->events, trace->events, walk->words);
         if (kind_name(event->kind))
@@ -133,11 +133,11 @@ bool walk_through(struct walk *walk, const struct trace *trace)
     }
     if (walk->words)
         progress_end();
-    merge_free(&merge);
+    lanes_free(&lanes);
     table_free(&walk->blocks);
     table_free(&walk->reserved);
     table_free(&walk->own_contexts);
-    return !merge.has_failed;
+    return !lanes.has_failed;
 }
 
 const char *kind_name(uint64_t kind)

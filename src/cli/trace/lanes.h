@@ -1,10 +1,10 @@
 /* Reads a trace's events in order of time, with one chunk of each lane in memory. */
-#ifndef GPUSHIM_CLI_TRACE_MERGE_H
-#define GPUSHIM_CLI_TRACE_MERGE_H
+#ifndef GPUSHIM_CLI_TRACE_LANES_H
+#define GPUSHIM_CLI_TRACE_LANES_H
 
 #include "cli/trace/file.h"
 
-struct merge {
+struct lanes {
     const struct trace *trace;
     struct cursor **heap; /* lanes with events left; the next to come is first */
     size_t count;
@@ -12,11 +12,11 @@ struct merge {
     bool has_failed; /* and has complained */
 };
 
-struct merge merge_start(const struct trace *trace);
+struct lanes lanes_start(const struct trace *trace);
 
 /* Valid until the next call. NULL at the end. */
-const struct trace_event *merge_next(struct merge *merge);
+const struct trace_event *lanes_next(struct lanes *lanes);
 
-void merge_free(struct merge *merge);
+void lanes_free(struct lanes *lanes);
 
 #endif
