@@ -7,7 +7,6 @@
 #define GPUSHIM_CLI_GATE_H
 
 #include "cli/compare/comparison.h"
-#include "cli/input/document.h"
 
 enum gate_basis {
     GATE_VALUE,

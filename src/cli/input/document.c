@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <stdalign.h>
 #include <stddef.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,15 +15,6 @@
 #define BLANKS " \t\r\n"
 #define CHUNK_BYTES MIB
 #define MOST_TREE_BYTES (4 * GIB)
-
-bool refuse(struct problem *problem, const char *format, ...)
-{
-    char *words;
-    FORMAT_ARGUMENTS(words, format);
-    snprintf(problem->text, sizeof problem->text, "%s", words);
-    free(words);
-    return false;
-}
 
 static char *read_all(int fd, size_t *length, struct problem *problem)
 {

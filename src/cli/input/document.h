@@ -2,21 +2,13 @@
 #ifndef GPUSHIM_CLI_DOCUMENT_H
 #define GPUSHIM_CLI_DOCUMENT_H
 
-#include "base/compiler.h"
+#include "cli/output/terminal.h"
 
 #include <jansson.h>
 #include <stdbool.h>
 
 #define DOCUMENT_MOST_BYTES (256 * MIB)
 #define DOCUMENT_MOST_DEPTH 64
-
-/* Why input was refused, in words that can follow its name. */
-struct problem {
-    char text[400];
-};
-
-/* Returns false, for `return refuse(...)`. */
-bool refuse(struct problem *problem, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Reads a file, or stdin for "-", and adds a NUL. The caller frees the result; NULL if refused. */
 char *document_read(const char *path, size_t *length, struct problem *problem);

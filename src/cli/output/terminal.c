@@ -1,5 +1,6 @@
 #include "cli/output/terminal.h"
 
+#include "base/clock.h"
 #include "base/quantity.h"
 #include "base/settings.h"
 #include "cli/memory.h"
@@ -12,6 +13,7 @@
 
 #define MESSAGE_COLUMNS 2000
 #define BAR_COLUMNS 30
+#define PROGRESS_PERIOD_NS (100 * NS_PER_MS)
 
 static bool bar_is_shown;
 
@@ -38,6 +40,15 @@ bool complain(const char *format, ...)
     free(message);
     progress_end();
     fprintf(stderr, "gpushim: %s\n", line.data);
+    return false;
+}
+
+bool refuse(struct problem *problem, const char *format, ...)
+{
+    char *words;
+    FORMAT_ARGUMENTS(words, format);
+    snprintf(problem->text, sizeof problem->text, "%s", words);
+    free(words);
     return false;
 }
 
@@ -109,6 +120,18 @@ void progress_show(size_t done, size_t total, const char *words)
     text_add_printable(&line, words, screen.utf8, NARROW_COLUMNS - BAR_COLUMNS - 12);
     fprintf(stderr, "\r%s\033[K", line.data);
     bar_is_shown = true;
+}
+
+void progress_pace(uint64_t done, uint64_t total, const char *words)
+{
+    static uint64_t next_ns;
+    uint64_t now = clock_now_ns();
+    if (now < next_ns || total == 0)
+        return;
+    if (next_ns)
+        progress_show((size_t)((unsigned __int128)(done < total ? done : total) * 100 / total), 100,
+                      words);
+    next_ns = now + PROGRESS_PERIOD_NS;
 }
 
 void progress_end(void)

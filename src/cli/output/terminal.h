@@ -12,6 +12,14 @@
 /* One line on stderr. Returns false, for `return complain(...)`. */
 bool complain(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Why something was refused, in words that can follow its name, for the caller to tell. */
+struct problem {
+    char text[400];
+};
+
+/* Returns false, for `return refuse(...)`. */
+bool refuse(struct problem *problem, const char *format, ...) PRINTF_LIKE(2, 3);
+
 struct screen terminal_screen(int fd);
 bool terminal_is_smart(int fd); /* whether it takes escape sequences */
 
@@ -33,5 +41,8 @@ void terminal_prose(struct text *out, struct screen screen, const char *label, s
 /* A bar on stderr, if that is a terminal; `total` is 0 when unknown. A message erases it. */
 void progress_show(size_t done, size_t total, const char *words);
 void progress_end(void);
+
+/* The same in per cent, drawn a few times a second at most, and not at all for short work. */
+void progress_pace(uint64_t done, uint64_t total, const char *words);
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef GPUSHIM_CLI_PROBE_H
 #define GPUSHIM_CLI_PROBE_H
 
-#include "cli/input/document.h"
 #include "cli/memory.h"
+#include "cli/output/terminal.h"
 
 /* A round is one allocation, memset, launch, copy and free. */
 #define PROBE_ROUNDS 50

@@ -1,6 +1,5 @@
 #include "cli/trace/file.h"
 
-#include "base/clock.h"
 #include "base/io.h"
 #include "cli/output/terminal.h"
 #include "report/readable.h"
@@ -15,20 +14,7 @@
 
 #define LATEST_NS (1ULL << 60)
 #define LARGEST_BLOCK (1ULL << 56)
-#define PROGRESS_PERIOD_NS (100 * NS_PER_MS)
 #define SNIFFED 64
-
-void trace_progress(uint64_t done, uint64_t total, const char *words)
-{
-    static uint64_t next_ns;
-    uint64_t now = clock_now_ns();
-    if (now < next_ns || total == 0)
-        return;
-    if (next_ns)
-        progress_show((size_t)((unsigned __int128)(done < total ? done : total) * 100 / total), 100,
-                      words);
-    next_ns = now + PROGRESS_PERIOD_NS;
-}
 
 bool trace_read(const struct trace *trace, void *into, size_t length, uint64_t offset)
 {
@@ -245,7 +231,7 @@ static bool take_chunks(struct trace *trace)
     while (is_sound && !trace->is_complete && offset + sizeof(struct trace_chunk) <= trace->size) {
         is_sound = take_chunk(trace, &offset, payload);
         if (is_sound)
-            trace_progress(offset, trace->size, "checking");
+            progress_pace(offset, trace->size, "checking");
     }
     free(payload);
     progress_end();

@@ -51,7 +51,4 @@ bool trace_read(const struct trace *trace, void *into, size_t length, uint64_t o
 const uint8_t *trace_decode_checked(const uint8_t *in, const uint8_t *end,
                                     struct trace_event *last);
 
-/* A bar, drawn a few times a second at most, and not at all for short work. */
-void trace_progress(uint64_t done, uint64_t total, const char *words);
-
 #endif

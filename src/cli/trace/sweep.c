@@ -68,7 +68,7 @@ static void show_progress(const struct sweep *sweep, size_t first)
     for (size_t i = first; i < sweep->count; i++)
         done += sweep->replays[i].events_done;
     char *words = string_format("replaying limits %zu to %zu", first + 1, sweep->count);
-    trace_progress(done, (sweep->count - first) * sweep->trace->events, words);
+    progress_pace(done, (sweep->count - first) * sweep->trace->events, words);
     free(words);
 }
 

@@ -127,7 +127,7 @@ bool walk_through(struct walk *walk, const struct trace *trace)
     struct lanes lanes = lanes_start(trace);
     for (const struct trace_event *event; !walk->stop && (event = lanes_next(&lanes));) {
         if (++walk->events % EVENTS_PER_GLANCE == 0 && walk->words)
-            trace_progress(walk->events, trace->events, walk->words);
+            progress_pace(walk->events, trace->events, walk->words);
         if (kind_name(event->kind))
             take(walk, event);
     }
