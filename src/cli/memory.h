@@ -1,4 +1,4 @@
-/* Allocation for the command, which ends with a message when memory runs out. */
+/* Allocation, hash tables and strings. The command ends with a message when memory runs out. */
 #ifndef GPUSHIM_CLI_MEMORY_H
 #define GPUSHIM_CLI_MEMORY_H
 
@@ -11,6 +11,20 @@ _Noreturn void memory_exhausted(void);
 
 #define uthash_fatal(message) memory_exhausted()
 #include <uthash.h>
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `item` */
+#define FOR_EACH(type, item, table) for (type *item = (table); item; item = item->hh.next)
+
+/* Empties a hash table, and passes each of its items to `release`. */
+#define RELEASE_EACH(table, release)                                    \
+    do {                                                                \
+        __typeof__(table) first = (table);                              \
+        HASH_CLEAR(hh, table);                                          \
+        for (__typeof__(table) item = first, next; item; item = next) { \
+            next = item->hh.next;                                       \
+            (release)(item);                                            \
+        }                                                               \
+    } while (0)
 
 void *memory_zeroed(size_t count, size_t size);
 void *memory_resize(void *block, size_t count, size_t size);

@@ -2,14 +2,6 @@
 #include "cli/compare/comparison.h"
 #include "cli/output/emit.h"
 
-static json_t *strings_to_json(const struct strings *strings)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < strings->count; i++)
-        json_array_append_new(list, emit_string(strings->items[i]));
-    return list;
-}
-
 static json_t *sample_to_json(const struct sample *baseline, const struct sample *sample,
                               enum measure measure)
 {
@@ -45,9 +37,9 @@ static json_t *side_to_json(const struct side *side)
     return json_pack("{s:o, s:I, s:I, s:o, s:o, s:i, s:o, s:o, s:o}", "label",
                      emit_string(side->label), "runs", (json_int_t)sum->parts, "processes",
                      (json_int_t)record_processes(sum), "command",
-                     emit_string(sum->report.process.command), "cards",
-                     strings_to_json(&sum->cards), "driver_version", sum->report.driver_version,
-                     "settings", settings, "reuse", reuse, "forwarded", forwarded);
+                     emit_string(sum->report.process.command), "cards", emit_strings(&sum->cards),
+                     "driver_version", sum->report.driver_version, "settings", settings, "reuse",
+                     reuse, "forwarded", forwarded);
 }
 
 /* A blank figure keeps its numbers, which gates go by, and loses the text that people read. */
@@ -130,13 +122,13 @@ json_t *comparison_to_json(const struct comparison *comparison)
         json_array_append_new(differences,
                               json_pack("{s:o, s:o}", "name",
                                         emit_string(comparison->differences[i].name), "values",
-                                        strings_to_json(&comparison->differences[i].values)));
+                                        emit_strings(&comparison->differences[i].values)));
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         json_array_append_new(figures, figure_to_json(comparison, figure));
     json_t *whole = json_pack("{s:s, s:i, s:o, s:o, s:o, s:o, s:o}", "format", "gpushim-comparison",
                               "version", 1, "sides", sides, "differences", differences, "findings",
-                              strings_to_json(&comparison->findings), "notes",
-                              strings_to_json(&comparison->notes), "figures", figures);
+                              emit_strings(&comparison->findings), "notes",
+                              emit_strings(&comparison->notes), "figures", figures);
     for (enum table table = 0; table < TABLE_COUNT; table++)
         json_object_set_new(whole, table_words[table].key, table_to_json(comparison, table));
     return whole;

@@ -15,37 +15,27 @@ static void free_process(struct report_process *process)
     free((char *)process->command);
 }
 
-static void free_rows(struct record_row *rows)
+static void free_row(struct record_row *row)
 {
-    struct record_row *row = rows, *next;
-    HASH_CLEAR(hh, rows);
-    for (; row; row = next) {
-        next = row->hh.next;
-        free(row->name);
-        free(row->kind);
-        free(row);
-    }
+    free(row->name);
+    free(row->kind);
+    free(row);
 }
 
-static void free_settings(struct record_setting *settings)
+static void free_setting(struct record_setting *setting)
 {
-    struct record_setting *setting = settings, *next;
-    HASH_CLEAR(hh, settings);
-    for (; setting; setting = next) {
-        next = setting->hh.next;
-        free(setting->name);
-        free(setting->value);
-        free(setting);
-    }
+    free(setting->name);
+    free(setting->value);
+    free(setting);
 }
 
 void record_free(struct record *record)
 {
     free_process(&record->report.process);
-    free_rows(record->calls);
+    RELEASE_EACH(record->calls, free_row);
     sections_free(&record->sections);
     sites_free(&record->sites);
-    free_settings(record->settings);
+    RELEASE_EACH(record->settings, free_setting);
     strings_free(&record->cards);
     free((void *)record->report.calls);
     free((void *)record->report.settings);

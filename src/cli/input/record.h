@@ -41,9 +41,6 @@ struct record {
     size_t parts; /* how many records were added to this one */
 };
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `item` */
-#define FOR_EACH(type, item, table) for (type *item = (table); item; item = item->hh.next)
-
 /* All zeros is the empty record, and is what this leaves. */
 void record_free(struct record *record);
 

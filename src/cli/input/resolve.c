@@ -103,12 +103,7 @@ static size_t name_frames(struct resolver *resolver, const struct site *site,
 
 static void close_resolver(struct resolver *resolver, size_t module_count)
 {
-    struct place *place = resolver->places;
-    HASH_CLEAR(hh, resolver->places);
-    for (struct place *next; place; place = next) {
-        next = place->hh.next;
-        free(place);
-    }
+    RELEASE_EACH(resolver->places, free);
     for (size_t i = 0; i < module_count; i++)
         symbols_close(resolver->modules[i].symbols);
     free(resolver->modules);

@@ -17,12 +17,7 @@ static void free_row(struct section_row *owner)
 void sections_free(struct sections *sections)
 {
     for (int section = 0; section < SECTION_COUNT; section++) {
-        struct section_row *owner = sections->rows[section], *next;
-        HASH_CLEAR(hh, sections->rows[section]);
-        for (; owner; owner = next) {
-            next = owner->hh.next;
-            free_row(owner);
-        }
+        RELEASE_EACH(sections->rows[section], free_row);
         free(sections->ranked[section]);
     }
     free(sections->scratch);
@@ -120,7 +115,7 @@ static bool add_row(struct sections *sections, struct activity_row *sum,
 bool sections_add(struct sections *sum, const struct sections *part)
 {
     for (int section = 0; section < SECTION_COUNT; section++)
-        for (const struct section_row *owner = part->rows[section]; owner; owner = owner->hh.next)
+        FOR_EACH(const struct section_row, owner, part->rows[section])
             if (!add_row(sum, sections_row(sum, section, owner->row.name), &owner->row))
                 return false;
     return true;
@@ -148,7 +143,7 @@ static struct report_section rank(struct sections *sections, enum section sectio
     size_t count = 0;
     struct ranked_row *ranked = sections->ranked[section] = memory_resize(
         sections->ranked[section], HASH_COUNT(sections->rows[section]), sizeof *ranked);
-    for (const struct section_row *owner = sections->rows[section]; owner; owner = owner->hh.next)
+    FOR_EACH(const struct section_row, owner, sections->rows[section])
         ranked[count++].row = &owner->row;
     return (struct report_section){ranked, activity_rank(ranked, count)};
 }

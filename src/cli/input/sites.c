@@ -29,23 +29,18 @@ static void free_site(struct kept_site *kept)
     free(kept);
 }
 
+static void free_module(struct kept_module *kept)
+{
+    free((char *)kept->module.path);
+    free((char *)kept->module.build);
+    free(kept->key);
+    free(kept);
+}
+
 void sites_free(struct sites *sites)
 {
-    struct kept_site *site = sites->sites;
-    struct kept_module *module = sites->modules;
-    HASH_CLEAR(hh, sites->sites);
-    HASH_CLEAR(hh, sites->modules);
-    for (struct kept_site *next; site; site = next) {
-        next = site->hh.next;
-        free_site(site);
-    }
-    for (struct kept_module *next; module; module = next) {
-        next = module->hh.next;
-        free((char *)module->module.path);
-        free((char *)module->module.build);
-        free(module->key);
-        free(module);
-    }
+    RELEASE_EACH(sites->sites, free_site);
+    RELEASE_EACH(sites->modules, free_module);
     free(sites->module_list);
     free(sites->site_list);
     *sites = (struct sites){0};
@@ -131,7 +126,7 @@ bool sites_add(struct sites *sum, const struct sites *part)
 {
     sum->present |= part->present;
     sum->untracked_blocks += part->untracked_blocks;
-    for (const struct kept_site *kept = part->sites; kept; kept = kept->hh.next)
+    FOR_EACH(const struct kept_site, kept, part->sites)
         if (!sites_add_one(sum, &kept->site))
             return false;
     return sum->untracked_blocks <= INT64_MAX;
@@ -155,9 +150,9 @@ void sites_seal(struct sites *sites, struct report_sites *view)
                                   .untracked_blocks = sites->untracked_blocks,
                                   .modules = sites->module_list,
                                   .sites = sites->site_list};
-    for (const struct kept_module *kept = sites->modules; kept; kept = kept->hh.next)
+    FOR_EACH(const struct kept_module, kept, sites->modules)
         sites->module_list[view->module_count++] = &kept->module;
-    for (const struct kept_site *kept = sites->sites; kept; kept = kept->hh.next)
+    FOR_EACH(const struct kept_site, kept, sites->sites)
         sites->site_list[view->count++] = kept->site;
 }
 

@@ -1,7 +1,5 @@
 #include "cli/output/emit.h"
 
-#include "cli/memory.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -13,6 +11,14 @@ json_t *emit_string(const char *any_bytes)
     json_t *string = json_string(valid);
     free(valid);
     return string;
+}
+
+json_t *emit_strings(const struct strings *strings)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < strings->count; i++)
+        json_array_append_new(list, emit_string(strings->items[i]));
+    return list;
 }
 
 json_t *emit_number(double value)

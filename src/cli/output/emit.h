@@ -3,10 +3,12 @@
 #define GPUSHIM_CLI_EMIT_H
 
 #include "base/text.h"
+#include "cli/memory.h"
 
 #include <jansson.h>
 
 json_t *emit_string(const char *any_bytes);
+json_t *emit_strings(const struct strings *strings);
 json_t *emit_number(double value); /* null unless finite */
 
 /* These release `value`. */

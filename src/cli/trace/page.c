@@ -61,9 +61,6 @@ static json_t *largest(const struct overview *overview)
 static json_t *page_data(const struct conversion *conversion, const struct overview *overview)
 {
     const struct trace *trace = conversion->trace;
-    json_t *notes = json_array();
-    for (size_t i = 0; i < conversion->notes.count; i++)
-        json_array_append_new(notes, emit_string(conversion->notes.items[i]));
     const struct {
         const char *key;
         json_t *value;
@@ -73,7 +70,7 @@ static json_t *page_data(const struct conversion *conversion, const struct overv
         {"pid", emit_string(trace_fact(trace, "pid"))},
         {"pool", emit_string(trace_fact(trace, "GPUSHIM_POOL"))},
         {"limit", emit_string(trace_fact(trace, "GPUSHIM_POOL_LIMIT"))},
-        {"notes", notes},
+        {"notes", emit_strings(&conversion->notes)},
         {"duration_ns", number(trace->duration_ns)},
         {"allocations", number(overview->allocations)},
         {"frees", number(overview->frees)},

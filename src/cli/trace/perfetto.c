@@ -106,12 +106,9 @@ bool convert_to_perfetto(struct conversion *conversion)
         return false;
     conversion_note_unmatched(conversion, &walk);
 
-    json_t *notes = json_array();
-    for (size_t i = 0; i < conversion->notes.count; i++)
-        json_array_append_new(notes, emit_string(conversion->notes.items[i]));
     text_add(conversion->out, "\n],\"otherData\":");
-    emit_json(conversion->out,
-              json_pack("{sb so}", "complete", trace->is_complete, "notes", notes));
+    emit_json(conversion->out, json_pack("{sb so}", "complete", trace->is_complete, "notes",
+                                         emit_strings(&conversion->notes)));
     text_add(conversion->out, "}\n");
     return true;
 }

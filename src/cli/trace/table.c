@@ -39,10 +39,5 @@ void table_remove(struct table *table, void *record)
 
 void table_free(struct table *table)
 {
-    struct entry *entry = table->first;
-    HASH_CLEAR(hh, table->first);
-    for (struct entry *next; entry; entry = next) {
-        next = entry->hh.next;
-        free(entry);
-    }
+    RELEASE_EACH(table->first, free);
 }
