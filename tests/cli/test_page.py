@@ -8,7 +8,7 @@ import sys
 import unittest
 from html import unescape
 
-from support import HOSTILE, Case, activity, report
+from support import FIXTURES, HOSTILE, Case, activity, report
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
 
@@ -75,6 +75,13 @@ class Page(Case):
             "A is bound by its kernels",
         ):
             self.assertIn(words, unescape(page))
+
+    def test_a_trace(self):
+        self.gpushim("trace", str(FIXTURES / "trace-v1.trace"), "-o", "page.html")
+        seen, page = self.render("--window-size=1200,900")
+        self.assertRegex(seen, "; fits; .*; 0 fetched")
+        for words in ('<p class="big">40 MiB</p>', "<polygon", "<h2>Alive at the peak</h2>"):
+            self.assertIn(words, page)
 
 
 if __name__ == "__main__":
