@@ -138,14 +138,13 @@ const struct command command_ab = {
     .operands = "CMD [ARG...]",
     .summary = "Find out whether the pool makes a program faster.",
     .details =
-        (const char *const[]){
-            "Runs it bare, measured only, and pooled, in interleaved repeats after one warm-up. "
-            "Prints "
-            "the times and the comparison, and ends with the line to paste, or with \"no gain\".",
-            "Exit status: 0 with or without a gain; 1 if the program fails or prints something "
-            "else "
-            "under gpushim; 2 for bad usage, or if it fails without gpushim or makes no CUDA call.",
-            NULL},
+        (const char *const[]){"Runs it bare, measured only, and pooled, in interleaved repeats "
+                              "after one warm-up. Prints the times and the comparison, and ends "
+                              "with the line to paste, or with \"no gain\".",
+                              "Exit status: 0 with or without a gain; 1 if the program fails or "
+                              "prints something else under gpushim; 2 for bad usage, or if it "
+                              "fails without gpushim or makes no CUDA call.",
+                              NULL},
     .flags =
         (const struct flag[]){
             {"repeats", 'n', "N",

@@ -128,26 +128,22 @@ const struct command command_compare = {
     .name = "compare",
     .operands = "A B [C...]",
     .summary = "Put runs side by side, with A as the baseline.",
-    .details = (const char *const[]){"A side is a report, or a folder of repeats. With 4 or more "
-                                     "repeats a side, each change is "
-                                     "tested (Mann-Whitney U), and ~ marks noise. Single runs "
-                                     "prove nothing, and are shown as "
-                                     "they are.",
-                                     "Exit status: 0 for a pass, 1 if a --fail-if holds, 2 for bad "
-                                     "usage or unreadable input.",
-                                     NULL},
+    .details =
+        (const char *const[]){"A side is a report, or a folder of repeats. With 4 or more repeats "
+                              "a side, each change is tested (Mann-Whitney U), and ~ marks noise. "
+                              "Single runs prove nothing, and are shown as they are.",
+                              "Exit status: 0 for a pass, 1 if a --fail-if holds, 2 for bad usage "
+                              "or unreadable input.",
+                              NULL},
     .flags =
         (const struct flag[]){
             {"fail-if", 0, "RULE",
              "Fail if this holds for any side but A; repeatable. A limit with a sign is on the "
-             "change, "
-             "as in 'cudaMalloc.p99>+10%' or 'cudaFree.count>+0'; one without is on the value, as "
-             "in "
-             "'run.wall>2s' or 'pool.hit_rate<90%'. A call has count, total, mean, min, p50, p90, "
-             "p99 "
-             "and max."},
+             "change, as in 'cudaMalloc.p99>+10%' or 'cudaFree.count>+0'; one without is on the "
+             "value, as in 'run.wall>2s' or 'pool.hit_rate<90%'. A call has count, total, mean, "
+             "min, p50, p90, p99 and max."},
             {"format", 'f', "text|json|html", "The default is the extension of --output, or text."},
-            {"output", 'o', "FILE", "Write to this file instead of stdout."},
+            OUTPUT_FLAG,
             {0},
         },
     .fewest_operands = 2,

@@ -121,7 +121,10 @@ static bool check_interception(struct sink *sink, const struct invocation *invoc
 static int probe(void)
 {
     struct problem problem;
-    return probe_work(&problem) || complain("%s", problem.text) ? EXIT_SUCCESS : EXIT_FINDING;
+    if (probe_work(&problem))
+        return EXIT_SUCCESS;
+    complain("%s", problem.text);
+    return EXIT_FINDING;
 }
 
 static int doctor(const struct invocation *invocation)

@@ -253,7 +253,7 @@ const struct command command_replay = {
             {"keep", 0, "SHARE",
              "How many of the most hits are enough; the default is " DEFAULT_KEEP "."},
             {"format", 'f', "text|json", "The default follows --output, or is text."},
-            {"output", 'o', "FILE", "Where the result goes, instead of stdout."},
+            OUTPUT_FLAG,
             {0},
         },
     .fewest_operands = 1,

@@ -43,34 +43,44 @@ static enum table table_named(const char *key)
     return table;
 }
 
-static bool show(const struct invocation *invocation, struct record *record)
+static bool export_table(const struct invocation *invocation, const struct report *report,
+                         bool is_csv)
 {
-    const char *format = invocation_format(invocation),
-               *call = invocation_value(invocation, "call");
-    bool is_csv = strcmp(format, "csv") == 0, is_hgrm = strcmp(format, "hgrm") == 0;
-    if (call && !is_csv && !is_hgrm)
-        return command_misused(invocation->command, "--call needs --format csv or hgrm");
     const char *rows = invocation_value(invocation, "rows");
+    const char *call = invocation_value(invocation, "call");
     enum table table = table_named(rows);
-    if (rows && !is_csv && !is_hgrm)
-        return command_misused(invocation->command, "--rows needs --format csv or hgrm");
-    if (is_hgrm && table == TABLE_RANGE_CALLS)
+    if (!is_csv && table == TABLE_RANGE_CALLS)
         return command_misused(invocation->command, "the calls in a range have no histograms");
-    if (table != TABLE_CALLS && record->report.activity.gpu.coverage == COVERAGE_OFF)
+    if (table != TABLE_CALLS && report->activity.gpu.coverage == COVERAGE_OFF)
         return complain("the report has no %s: it ran without GPUSHIM_KERNELS=on", rows);
-    if (call && !table_has(&record->report, table, call))
+    if (call && !table_has(report, table, call))
         return complain("the report has no %s named '%s'", table_words[table].one, call);
     struct sink sink;
     if (!sink_open(&sink, invocation_value(invocation, "output")))
         return false;
-    struct strings notes = {0};
-    if (!is_csv && !is_hgrm)
-        resolve_sites(record, &notes);
     if (is_csv)
-        export_csv(&sink.text, &record->report, table, call);
-    else if (is_hgrm)
-        export_hgrm(&sink.text, &record->report, table, call);
-    else if (strcmp(format, "json") == 0)
+        export_csv(&sink.text, report, table, call);
+    else
+        export_hgrm(&sink.text, report, table, call);
+    return sink_close(&sink);
+}
+
+static bool show(const struct invocation *invocation, struct record *record)
+{
+    const char *format = invocation_format(invocation);
+    bool is_csv = strcmp(format, "csv") == 0;
+    if (is_csv || strcmp(format, "hgrm") == 0)
+        return export_table(invocation, &record->report, is_csv);
+    if (invocation_value(invocation, "call"))
+        return command_misused(invocation->command, "--call needs --format csv or hgrm");
+    if (invocation_value(invocation, "rows"))
+        return command_misused(invocation->command, "--rows needs --format csv or hgrm");
+    struct sink sink;
+    if (!sink_open(&sink, invocation_value(invocation, "output")))
+        return false;
+    struct strings notes = {0};
+    resolve_sites(record, &notes);
+    if (strcmp(format, "json") == 0)
         report_write_json(&sink.text, &record->report);
     else if (strcmp(format, "html") == 0)
         write_page(&sink.text, record, invocation->operands[0], &notes);
@@ -100,10 +110,9 @@ const struct command command_report = {
         (const struct flag[]){
             {"format", 'f', "text|json|csv|hgrm|html",
              "csv has the columns of Nsight Systems' cuda_api_sum, hgrm is HdrHistogram's "
-             "percentile "
-             "text in microseconds, and html is one page that needs no network. The default is the "
-             "extension of --output, or text."},
-            {"output", 'o', "FILE", "Write to this file instead of stdout."},
+             "percentile text in microseconds, and html is one page that needs no network. The "
+             "default is the extension of --output, or text."},
+            OUTPUT_FLAG,
             {"rows", 0, TABLE_KEYS,
              "With csv or hgrm, which rows to write. All but calls, the default, come from "
              "GPUSHIM_KERNELS=on."},

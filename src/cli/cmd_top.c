@@ -262,8 +262,7 @@ const struct command command_top = {
     .details =
         (const char *const[]){
             "Start them with 'gpushim run -o DIR/', or with GPUSHIM_OUTPUT. On a terminal, the "
-            "view "
-            "stays until q. Elsewhere, frames are printed until no program is running.",
+            "view stays until q. Elsewhere, frames are printed until no program is running.",
             NULL},
     .flags =
         (const struct flag[]){

@@ -86,18 +86,17 @@ const struct command command_trace = {
     .operands = "FILE",
     .summary = "Show an allocation trace, or convert it for Perfetto or RMM's tools.",
     .details =
-        (const char *const[]){"GPUSHIM_TRACE=FILE, or 'gpushim run --trace FILE', records one. "
-                              "A FILE of - is stdin. A trace that was cut short is read up "
-                              "to the cut.",
-                              NULL},
+        (const char *const[]){
+            "GPUSHIM_TRACE=FILE, or 'gpushim run --trace FILE', records one. A FILE of - is stdin. "
+            "A trace that was cut short is read up to the cut.",
+            NULL},
     .flags =
         (const struct flag[]){
             {"format", 'f', "text|perfetto|rmm|html",
              "A summary, Trace Event JSON, RMM's CSV log, or one page with memory over time, the "
-             "blocks "
-             "at the peak, sizes and lifetimes. The default follows --output: .json, .csv or "
-             ".html."},
-            {"output", 'o', "FILE", "Where the result goes, instead of stdout."},
+             "blocks at the peak, sizes and lifetimes. The default follows --output: .json, .csv "
+             "or .html."},
+            OUTPUT_FLAG,
             {"from", 0, "TIME", "For perfetto and rmm: leave out what came before this time."},
             {"to", 0, "TIME", "And what came after this one."},
             {0},

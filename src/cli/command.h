@@ -13,6 +13,11 @@ struct flag {
     const char *help;       /* NULL hides it */
 };
 
+#define OUTPUT_FLAG                                                    \
+    {                                                                  \
+        "output", 'o', "FILE", "Write to this file instead of stdout." \
+    }
+
 /* What the user typed, checked against the command's description. */
 struct invocation {
     const struct command *command;

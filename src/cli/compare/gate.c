@@ -54,6 +54,7 @@ static bool parse_subject(const char *owner, const char *name, struct gate *gate
 static bool parse_amount(const char *text, struct gate *gate, struct problem *problem)
 {
     static const struct unit plain[] = {{"", 1}, {NULL, 0}};
+    static const struct unit none[] = {{NULL, 0}}; /* parse_limit() has taken any valid share */
     static const struct {
         const struct unit *units;
         const char *example;
@@ -61,12 +62,13 @@ static bool parse_amount(const char *text, struct gate *gate, struct problem *pr
         [MEASURE_COUNT] = {plain, "a whole number such as 100"},
         [MEASURE_TIME] = {duration_units, "a time with its unit, such as 50us"},
         [MEASURE_BYTES] = {size_units, "a size such as 512MiB"},
-        [MEASURE_SHARE] = {plain + 1, "a share such as 90%"},
+        [MEASURE_SHARE] = {none, "a share such as 90%"},
     };
     uint64_t amount;
     bool valid = quantity_parse(text, measures[gate->measure].units, &amount);
+    bool is_zero = !text[strspn(text, "0.")], has_unit = text[strspn(text, "0123456789. ")];
     if (valid && gate->measure == MEASURE_TIME)
-        valid = !text[strspn(text, "0.")] || text[strspn(text, "0123456789. ")];
+        valid = is_zero || has_unit;
     if (valid && gate->measure == MEASURE_COUNT)
         valid = !strchr(text, '.');
     if (!valid)
@@ -170,7 +172,7 @@ bool gate_applies(const struct gate *gate, const struct comparison *comparison,
     return refuse(problem, "no side made a call named '%.200s'", gate->call);
 }
 
-static bool passes_limit(const struct gate *gate, double value)
+static bool is_beyond_limit(const struct gate *gate, double value)
 {
     if (value == gate->limit)
         return gate->or_equal;
@@ -190,7 +192,7 @@ bool gate_fails(const struct gate *gate, const struct comparison *comparison, si
     *words = string_format("%c has %s", side_letter(side),
                            measure_text(gate->measure, value, true).text);
     if (gate->basis == GATE_VALUE)
-        return passes_limit(gate, value);
+        return is_beyond_limit(gate, value);
 
     struct change change = sample_change(baseline, sample);
     if (change.verdict == VERDICT_ABSENT) {
@@ -202,5 +204,5 @@ bool gate_fails(const struct gate *gate, const struct comparison *comparison, si
                   measure_text(gate->measure, sample_median(baseline), true).text,
                   is_noise ? "within the noise" : change_text(change).text);
     double moved = gate->basis == GATE_FRACTION ? change.fraction : change.amount;
-    return passes_limit(gate, is_noise ? 0 : moved);
+    return is_beyond_limit(gate, is_noise ? 0 : moved);
 }

@@ -130,13 +130,11 @@ static const char *caveat_of(const struct mode *mode)
 {
     if (strcmp(mode->name, "ordered") == 0)
         return "cudaFree no longer waits. A program that then reads pinned or managed results, "
-               "stops "
-               "a timer or checks for errors needs a sync of its own, and writers outside CUDA "
-               "(RDMA, cuFile) are not ordered.";
+               "stops a timer or checks for errors needs a sync of its own, and writers outside "
+               "CUDA (RDMA, cuFile) are not ordered.";
     if (strcmp(mode->name, "submit") == 0)
         return "Threads take turns to launch. That helps only where they contend in the driver, "
-               "and "
-               "one launch that blocks holds up the others.";
+               "and one launch that blocks holds up the others.";
     if (strcmp(mode->name, "device") == 0)
         return "One kernel at a time runs on a GPU. Kernels that wait for each other, as NCCL's "
                "do, will hang.";
