@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Sourced by bootstrap and .ci/run. Each need_* call notes a Debian package if what it provides
-# is missing, and install_needed installs all that were noted.
+# Sourced by the other scripts. Each need_* call notes a Debian package if what it provides is
+# missing, and install_needed installs all that were noted. A fetch_* call fills only its own folder.
 
 needed=()
 
@@ -43,6 +43,36 @@ install_needed() {
     "${as_root[@]}" apt-get -qq install -y --no-install-recommends "${needed[@]}" >/dev/null ||
         die "apt could not install: ${needed[*]}"
     needed=()
+}
+
+# Unpacks another processor's packages, without their dependencies. apt keeps its lists apart and
+# runs none of its hooks, so the system never hears of that architecture.
+fetch_debian_packages() { # DIR ARCHITECTURE PACKAGE...
+    local dir=$1 architecture=$2 scratch=$1.new package
+    shift 2
+    [ ! -f "$dir/fetched" ] || [ "$(cat "$dir/fetched")" != "$*" ] || return 0
+    say "Fetching for $architecture with apt into $dir: $*"
+    rm -rf "$dir" "$scratch"
+    mkdir -p "$scratch"/{lists/partial,root}
+    cat >"$scratch/apt.conf" <<END
+#clear APT::Architectures;
+#clear APT::Update;
+APT::Architecture "$architecture";
+APT::Sandbox::User "$(id -un)";
+Acquire::Languages "none";
+Acquire::IndexTargets::deb::DEP-11::DefaultEnabled "false";
+Dir::Cache "$scratch";
+Dir::State::lists "$scratch/lists";
+Dir::State::status "/dev/null";
+END
+    apt-get -qq -c "$scratch/apt.conf" update || true
+    (cd "$scratch" && apt-get -qq -c apt.conf download "$@") || die "apt could not fetch: $*"
+    for package in "$scratch"/*.deb; do
+        dpkg-deb --extract "$package" "$scratch/root"
+    done
+    echo "$*" >"$scratch/root/fetched"
+    mv "$scratch/root" "$dir"
+    rm -r "$scratch"
 }
 
 fetch_python_package() { # DIR PACKAGE...
