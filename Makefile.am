@@ -11,7 +11,7 @@ noinst_PROGRAMS =
 check_LTLIBRARIES =
 check_PROGRAMS =
 TESTS =
-EXTRA_DIST = CONTRIBUTING.md docs mypy.ini ruff.toml
+EXTRA_DIST = docs mypy.ini ruff.toml
 CLEANFILES =
 
 include scripts/nvcc.mk

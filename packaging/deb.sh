@@ -13,16 +13,37 @@ package=$PWD/gpushim_${version}_$architecture.deb
 cd "$1"
 shift 2
 root=$PWD/debian/gpushim
+doc=$root/usr/share/doc/gpushim
+# A package must give an address. Names under .invalid are reserved, and reach nobody.
+maintainer="${DEBFULLNAME:-The gpushim authors} <${DEBEMAIL:-nobody@gpushim.invalid}>"
 umask 022
 
 stage() { # [configure options]
     eval "$(DEB_BUILD_MAINT_OPTIONS=hardening=+bindnow dpkg-buildflags --export=sh)"
     ./configure --quiet --prefix=/usr --libdir="/usr/lib/$(dpkg-architecture -qDEB_HOST_MULTIARCH)" "$@"
-    "${MAKE:-make}" --silent install-strip DESTDIR="$root" >/dev/null
+    "${MAKE:-make}" --silent install DESTDIR="$root" LIBTOOLFLAGS=--no-warnings >/dev/null
     [ -x "$root/usr/bin/gpushim" ] || die "the package needs the command, and so libjansson-dev"
-    mv "$root"/usr/share/doc/gpushim/{LICENSE,copyright}
+    strip --strip-unneeded --remove-section=.comment "$root/usr/bin/gpushim" "$root"/usr/lib/*/libgpushim.so
     chmod a-x "$root"/usr/lib/*/libgpushim.so
     gzip -9n "$root"/usr/share/man/man?/*
+}
+
+add_debian_documents() {
+    mv "$doc"/{LICENSE,copyright}
+    ln -s copyright "$doc/LICENSE"
+    gzip -9n >"$doc/changelog.gz" <<END
+gpushim ($version) unstable; urgency=medium
+
+  * Version $version, which README.md and the docs folder describe.
+
+ -- $maintainer  $(date --utc --rfc-email --date="@${SOURCE_DATE_EPOCH:-$(date +%s)}")
+END
+    install -D -m 644 /dev/stdin "$root/usr/share/lintian/overrides/gpushim" <<END
+# The library is preloaded by the name libgpushim.so, and nothing links to it.
+gpushim: no-symbols-control-file *
+gpushim: package-name-doesnt-match-sonames libgpushim
+gpushim: shared-library-lacks-version *
+END
 }
 
 describe() {
@@ -34,7 +55,7 @@ describe() {
 Package: gpushim
 Version: $version
 Architecture: $architecture
-Maintainer: ${DEBFULLNAME:-The gpushim authors}${DEBEMAIL:+ <$DEBEMAIL>}
+Maintainer: $maintainer
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
 Depends: ${depends#shlibs:Depends=}
 Recommends: libdw1
@@ -51,6 +72,7 @@ END
 }
 
 stage "$@"
+add_debian_documents
 describe
 dpkg-deb --root-owner-group -Zxz --build "$root" "$package" >/dev/null
 say "Built $package"

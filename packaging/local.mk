@@ -1,5 +1,5 @@
 # What is installed besides the library, the command and the header.
-dist_doc_DATA = LICENSE README.md
+dist_doc_DATA = CONTRIBUTING.md LICENSE README.md
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = packaging/gpushim.pc
