@@ -1,9 +1,14 @@
-dnl GPUSHIM_CUDA: find the Toolkit's headers (required) and nvcc (optional).
-dnl Substitutes CUDA_CPPFLAGS and NVCC, and defines the conditional HAVE_NVCC.
+dnl GPUSHIM_CUDA: find the headers of CUDA 12 or later (required) and nvcc (optional).
+dnl Substitutes CUDA_CPPFLAGS, CUDA_DIR and NVCC, and defines the conditional HAVE_NVCC.
 AC_DEFUN([GPUSHIM_CUDA], [
 AC_ARG_WITH([cuda],
   [AS_HELP_STRING([--with-cuda=DIR], [CUDA Toolkit, or any folder with include/cuda.h])])
 AC_ARG_VAR([NVCC], [CUDA compiler for the .cu examples and tests; "no" leaves them out])
+
+gpushim_has_cuda_12 () {
+  cuda_version=`sed -n 's/^.define CUDA_VERSION  *//p' "$[]1/include/cuda.h" 2>/dev/null`
+  test "${cuda_version:-0}" -ge 12000
+}
 
 AC_MSG_CHECKING([for the CUDA headers])
 AS_CASE([$with_cuda],
@@ -12,11 +17,13 @@ AS_CASE([$with_cuda],
     with_cuda=
     cuda_nvcc=`command -v nvcc`
     for dir in "$CUDA_HOME" "$CUDA_PATH" "${cuda_nvcc%/bin/nvcc}" /usr/local/cuda /opt/cuda /usr; do
-      if test -n "$dir" && test -f "$dir/include/cuda.h"; then with_cuda=$dir; break; fi
+      if test -n "$dir" && gpushim_has_cuda_12 "$dir"; then with_cuda=$dir; break; fi
     done
     test -n "$with_cuda" ||
-      AC_MSG_ERROR([no cuda.h found: give --with-cuda=DIR, or let ./bootstrap fetch the headers])],
-  [test -f "$with_cuda/include/cuda.h" || AC_MSG_ERROR([$with_cuda/include/cuda.h does not exist])])
+      AC_MSG_ERROR([found no cuda.h of CUDA 12 or later: give --with-cuda=DIR, or let ./bootstrap fetch the headers])],
+  [test -f "$with_cuda/include/cuda.h" || AC_MSG_ERROR([$with_cuda/include/cuda.h does not exist])
+   gpushim_has_cuda_12 "$with_cuda" ||
+     AC_MSG_ERROR([$with_cuda/include/cuda.h is not of CUDA 12 or later, which the build needs even for CUDA 11.8 programs])])
 with_cuda=`cd "$with_cuda" && pwd`
 AC_MSG_RESULT([$with_cuda/include])
 
