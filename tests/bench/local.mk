@@ -14,7 +14,9 @@ NVCC_BUILT += tests/bench/allocators
 # RMM is among the peers once `make rmm` has fetched it. Its own copy of CCCL must come first.
 RMM_DIR = rmm
 RMM_PACKAGE = librmm-cu13==26.10.0
-RMM_FILES = $(wildcard $(RMM_DIR)/librmm/lib64/librmm.so $(RMM_DIR)/rapids_logger/lib64/*.so)
+# No * here: in `make rmm bench`, make would match it against the folder as it was before the fetch.
+RMM_FILES = $(wildcard $(RMM_DIR)/librmm/lib64/librmm.so \
+	$(RMM_DIR)/rapids_logger/lib64/librapids_logger.so)
 RMM_INCLUDES = librmm/include/rapids librmm/include rapids_logger/include
 RMM_COMPILE = -DHAVE_RMM -std=c++20 -DNDEBUG $(RMM_INCLUDES:%=-I$(RMM_DIR)/%)
 
