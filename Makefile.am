@@ -11,8 +11,13 @@ noinst_PROGRAMS =
 check_LTLIBRARIES =
 check_PROGRAMS =
 TESTS =
-EXTRA_DIST = docs mypy.ini ruff.toml
+EXTRA_DIST = bootstrap docs mypy.ini ruff.toml scripts/packages.sh
 CLEANFILES =
+
+# How a driver API program is linked where there may be no driver: the simulator lends its
+# soname, and no path to it is recorded. So the program runs on whichever driver the loader finds.
+DRIVER_STAND_IN = tests/sim/libcuda.la
+DRIVER_LIBS = tests/sim/.libs/libcuda.so.1
 
 include scripts/nvcc.mk
 include scripts/bundle.mk

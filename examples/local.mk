@@ -27,6 +27,7 @@ else
 DEMO_EXAMPLE = examples/driver_api
 endif
 
+EXTRA_DIST += scripts/demo.sh
 .PHONY: demo
 demo: libgpushim.la examples/driver_api
 	@MAKE='$(MAKE)' $(srcdir)/scripts/demo.sh $(DEMO_EXAMPLE)

@@ -1,6 +1,6 @@
 /* Uses gpushim.h to leave a warm-up out of the report. It also runs without the shim.
  *
- *     cc -I include warm_up.c -lcuda && LD_PRELOAD=libgpushim.so ./a.out
+ *     cc -I include examples/warm_up.c -lcuda && LD_PRELOAD=libgpushim.so ./a.out
  */
 #include <cuda.h>
 #include <gpushim.h>

@@ -10,8 +10,7 @@ BUNDLE_LIB_FILES = $(RMM_FILES) \
 	$(firstword $(wildcard $(CUDA_DIR)/lib*/libcudart.so.?? $(CUDA_DIR)/lib/*/libcudart.so.??))
 endif
 
-EXTRA_DIST += bootstrap scripts/bundle.sh scripts/demo.sh scripts/packages.sh \
-	scripts/portable.sh scripts/symbols.sh scripts/sysroot.py
+EXTRA_DIST += scripts/bundle.sh scripts/portable.sh scripts/symbols.sh scripts/sysroot.py
 
 # The lists are still growing here, so they are read only when the rule runs.
 .PHONY: gpu-bundle portable-bundle cuda-runtimes clean-bundle
@@ -37,4 +36,4 @@ portable-bundle: cuda-runtimes
 
 clean-local: clean-bundle
 clean-bundle:
-	rm -rf gpushim-bundle portable runtimes
+	rm -rf $(BUNDLE) portable runtimes

@@ -17,8 +17,3 @@ NVCC_OUTPUT = examples/*.nv.o* tests/*/*.nv.o*
 -include $(wildcard $(NVCC_OUTPUT:%*=%.d))
 
 CLEANFILES += $(NVCC_BUILT) $(NVCC_OUTPUT)
-
-# How a driver API program is linked where there may be no driver: the simulator lends its
-# soname, and no path to it is recorded. So the program runs on whichever driver the loader finds.
-DRIVER_STAND_IN = tests/sim/libcuda.la
-DRIVER_LIBS = tests/sim/.libs/libcuda.so.1

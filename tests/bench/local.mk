@@ -32,15 +32,14 @@ BENCH_PYTHON_FILES = \
 	tests/bench/catalog.py \
 	tests/bench/chart.py \
 	tests/bench/measure.py \
-	tests/bench/merge.py \
 	tests/bench/server.py \
 	tests/bench/tables.py \
 	tests/bench/targets.py \
 	tests/bench/training.py
 
-EXTRA_DIST += $(BENCH_CXX_FILES) $(BENCH_PYTHON_FILES) tests/bench/allocator.h tests/bench/meter.h \
-	tests/bench/scenario.h tests/bench/instructions.py
-EXTRA_DIST += tests/bench/test_results.py
+EXTRA_DIST += $(BENCH_CXX_FILES) $(BENCH_PYTHON_FILES) \
+	tests/bench/allocator.h tests/bench/meter.h tests/bench/scenario.h \
+	tests/bench/instructions.py tests/bench/merge.py tests/bench/test_results.py
 TESTS += tests/bench/test_results.py
 BUNDLE_BUILT += tests/bench/scale
 BUNDLE_COPIED += $(BENCH_PYTHON_FILES)

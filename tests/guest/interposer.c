@@ -12,10 +12,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#if !defined(BY_HANDLE) && !defined(BY_DLSYM) && !defined(BY_LOOKUP)
-#define BY_NEXT
-#endif
-
 enum {
     ALLOCATE,
     FILL,

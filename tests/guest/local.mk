@@ -1,8 +1,7 @@
 # Everything here is linked without libtool, so that it lies in the build folder as in the bundle.
 GUEST_CFLAGS = $(AM_CFLAGS) -fPIC
-GUEST_PROGRAM = $(CC) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--no-as-needed -o $@
+GUEST_PROGRAM = $(CC) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--no-as-needed -ldl -o $@
 GUEST_LIBRARY = $(GUEST_PROGRAM) -shared -Wl,-soname,$(@F)
-GUEST_DRIVER = -Ltests/sim/.libs -l:libcuda.so.1
 
 guest_built = \
 	tests/guest/life \
@@ -20,55 +19,48 @@ check_PROGRAMS += $(guest_built)
 
 tests_guest_life_SOURCES = tests/guest/life.c tests/guest/signatures.c
 tests_guest_life_LINK = $(GUEST_PROGRAM)
-tests_guest_life_LDADD = $(GUEST_DRIVER)
-tests_guest_life_DEPENDENCIES = tests/sim/libcuda.la
+tests_guest_life_LDADD = $(DRIVER_LIBS)
+tests_guest_life_DEPENDENCIES = $(DRIVER_STAND_IN)
 
 tests_guest_lookups_LINK = $(GUEST_PROGRAM) -Wl,-rpath,'$$ORIGIN:$$ORIGIN/private'
-tests_guest_lookups_LDADD = tests/guest/first.so tests/guest/second.so -ldl
+tests_guest_lookups_LDADD = tests/guest/first.so tests/guest/second.so
 
 tests_guest_plugin_so_SOURCES = tests/guest/plugin.c tests/guest/layer.c
-tests_guest_plugin_so_LDADD = $(GUEST_DRIVER) -ldl
-tests_guest_plugin_so_DEPENDENCIES = tests/sim/libcuda.la
+tests_guest_plugin_so_LDADD = $(DRIVER_LIBS)
+tests_guest_plugin_so_DEPENDENCIES = $(DRIVER_STAND_IN)
 tests_guest_plugin_so_CFLAGS = $(GUEST_CFLAGS)
 tests_guest_plugin_so_LINK = $(GUEST_LIBRARY)
 
 tests_guest_private_hidden_so_SOURCES = tests/guest/layer.c
-tests_guest_private_hidden_so_LDADD = tests/guest/decoy.so -ldl
+tests_guest_private_hidden_so_LDADD = tests/guest/decoy.so
 tests_guest_private_hidden_so_CFLAGS = $(GUEST_CFLAGS)
 tests_guest_private_hidden_so_LINK = $(GUEST_LIBRARY) -Wl,-rpath,'$$ORIGIN/..'
 
 tests_guest_first_so_SOURCES = tests/guest/layer.c
-tests_guest_first_so_LDADD = -ldl
 tests_guest_first_so_CFLAGS = $(GUEST_CFLAGS)
 tests_guest_first_so_LINK = $(GUEST_LIBRARY)
 
 tests_guest_second_so_SOURCES = tests/guest/layer.c
-tests_guest_second_so_LDADD = -ldl
 tests_guest_second_so_CFLAGS = $(GUEST_CFLAGS)
 tests_guest_second_so_LINK = $(GUEST_LIBRARY)
 
 tests_guest_decoy_so_SOURCES = tests/guest/decoy.c
-tests_guest_decoy_so_LDADD = -ldl
 tests_guest_decoy_so_CFLAGS = $(GUEST_CFLAGS)
 tests_guest_decoy_so_LINK = $(GUEST_LIBRARY)
 
 tests_guest_by_next_so_SOURCES = tests/guest/interposer.c
-tests_guest_by_next_so_LDADD = -ldl
-tests_guest_by_next_so_CFLAGS = $(GUEST_CFLAGS)
+tests_guest_by_next_so_CFLAGS = $(GUEST_CFLAGS) -DBY_NEXT
 tests_guest_by_next_so_LINK = $(GUEST_LIBRARY)
 
 tests_guest_by_handle_so_SOURCES = tests/guest/interposer.c
-tests_guest_by_handle_so_LDADD = -ldl
 tests_guest_by_handle_so_CFLAGS = $(GUEST_CFLAGS) -DBY_HANDLE
 tests_guest_by_handle_so_LINK = $(GUEST_LIBRARY)
 
 tests_guest_by_dlsym_so_SOURCES = tests/guest/interposer.c
-tests_guest_by_dlsym_so_LDADD = -ldl
 tests_guest_by_dlsym_so_CFLAGS = $(GUEST_CFLAGS) -DBY_DLSYM
 tests_guest_by_dlsym_so_LINK = $(GUEST_LIBRARY)
 
 tests_guest_by_lookup_so_SOURCES = tests/guest/interposer.c
-tests_guest_by_lookup_so_LDADD = -ldl
 tests_guest_by_lookup_so_CFLAGS = $(GUEST_CFLAGS) -DBY_LOOKUP
 tests_guest_by_lookup_so_LINK = $(GUEST_LIBRARY)
 
