@@ -57,6 +57,8 @@ class Guest:
             raise Skipped(why)
 
     def on_driver(self, version: str) -> Guest:
+        if version == "current":
+            return self
         self.need_simulator("needs the simulated driver")
         return replace(self, version=version)
 

@@ -5,7 +5,8 @@ from itertools import product
 
 from guest import ROUNDS, case, expect
 
-KINDS = ("next", "handle", "dlsym", "lookup")
+# Each kind, and a route on which it sees the calls when it is alone.
+KINDS = {"next": "linked", "handle": "linked", "dlsym": "dlsym", "lookup": "proc"}
 ROUTES = {
     "linked": ["life", "return"],
     "dlsym": ["lookups", "use", "dlsym"],
@@ -25,6 +26,9 @@ def beside_an_interposer(guest, kind, place, route):
     _, fills_alone, _ = seen_by_interposer(guest.run(ROUTES[route], [other]))
     _, fills, _ = seen_by_interposer(guest.run(ROUTES[route], preload))
     counted = [guest.count(row) for row in ("cudaMalloc", "cudaMemset", "cudaFree")]
+
+    if guest.simulator and route == KINDS[kind]:
+        expect(fills_alone, ROUNDS, "memsets that the interposer saw alone")
 
     # The pool keeps most allocations from whoever stands behind it, but no other call.
     if fills_alone:

@@ -77,13 +77,10 @@ def address_sanitizer(guest, compiler):
     expect("heap-buffer-overflow" in caught.stderr, True, f"an overflow in {caught.said()}")
 
 
-def on(guest, driver):
-    return guest if driver == "current" else guest.on_driver(driver)
-
-
 @case(*DRIVERS)
 def dlsym_offers_what_the_driver_has(guest, driver):
-    on(guest, driver).compare("lookups", "offered", *DRIVER_SYMBOLS)
+    output = guest.on_driver(driver).compare("lookups", "offered", *DRIVER_SYMBOLS).stdout
+    expect("cuMemAlloc_v2: found" in output, True, "cuMemAlloc_v2 is offered")
     expect(guest.files(), [], "files left by lookups alone")
 
 
@@ -97,7 +94,7 @@ def dlsym_offers_nothing_without_a_driver(guest):
 def every_version_gets_its_own_abi(guest, driver):
     """A real driver may answer with a function that has no name, so there only results count."""
     command = ["lookups", "versions", "", *DRIVER_NAMES]
-    bare, preloaded = (on(guest, driver).run(command, way) for way in ([], [guest.library]))
+    bare, preloaded = (guest.on_driver(driver).run(command, way) for way in ([], [guest.library]))
     expect((bare.status, preloaded.status), (0, 0), "statuses")
     if guest.simulator:
         expect_text(preloaded.stdout, bare.stdout, "the answers")
