@@ -97,8 +97,10 @@ class Run:
                 if self.wants_details(scenario) and scenario.kernel_times:
                     self.bench.profiler(row)
         for server in self.bench.all_servers():
-            self.attempt(machine, "last", server.ready)
-            machine.update(machine.pop("last", {}))
+            try:
+                machine.update(server.ready())
+            except ServerError as error:
+                self.results["errors"].append(f"starting {shlex.join(server.command)}: {error}")
         self.save(
             f"{machine['gpu']}, driver {machine['driver']}, {machine['cores']} cores; "
             f"RMM {machine['rmm'] or 'left out (make rmm fetches it)'}; "

@@ -56,33 +56,37 @@ class Observed(Server):
         watched = (*settings, f"OUTPUT={report}", f"INTERVAL={SNAPSHOT_MS}ms")
         super().__init__([str(ALLOCATORS)], environment(watched))
 
+    def snapshots(self, complaint: str) -> Iterator[Json]:
+        """Reads the report again and again, and complains if the caller is not soon content."""
+        deadline = time.monotonic() + 2
+        while time.monotonic() < deadline:
+            if self.report.exists():
+                yield json.loads(self.report.read_text())
+            time.sleep(2 * SNAPSHOT_MS / 1000)
+        raise ServerError(complaint)
+
     def pool(self, requests_above: int = -1) -> Json:
         """The pool's figures, once they have moved past a given count and come to rest."""
-        deadline = time.monotonic() + 2
+        snapshots = self.snapshots("the shim's report was not refreshed")
         earlier = None
-        while time.monotonic() < deadline:
-            with contextlib.suppress(FileNotFoundError):
-                pool: Json = json.loads(self.report.read_text())["pool"]
-                calls = pool["requests"], pool["frees"]
-                if calls == earlier and pool["requests"] > requests_above:
-                    return pool
-                earlier = calls
-            time.sleep(2 * SNAPSHOT_MS / 1000)
-        raise ServerError("the shim's report was not refreshed")
+        while True:
+            pool: Json = next(snapshots)["pool"]
+            calls = pool["requests"], pool["frees"]
+            if calls == earlier and pool["requests"] > requests_above:
+                return pool
+            earlier = calls
 
     def kernels(self, launches_above: int) -> tuple[int, int]:
         """The count and total GPU time of all kernels, once more have run and all are recorded."""
-        deadline = time.monotonic() + 2
-        while time.monotonic() < deadline:
-            rows = json.loads(self.report.read_text()).get("kernels", [])
+        snapshots = self.snapshots("the shim's report lacks the kernels' times")
+        while True:
+            rows = next(snapshots).get("kernels", [])
             launched, ran, ns = (
                 sum(row.get(side, {}).get(key, 0) for row in rows)
                 for side, key in (("launch", "count"), ("gpu", "count"), ("gpu", "total_ns"))
             )
             if ran == launched > launches_above:
                 return ran, ns
-            time.sleep(SNAPSHOT_MS / 1000)
-        raise ServerError("the shim's report lacks the kernels' times")
 
 
 class Bench(contextlib.ExitStack):
@@ -153,32 +157,37 @@ class Bench(contextlib.ExitStack):
             servers = [Server(TRAINING, environment(settings)) for _ in range(TRAINING_PROCESSES)]
             self.trainers[name] = [self.enter_context(server) for server in servers]
 
-    def scenario(self, scenario: Scenario, rows: Sequence[Row], details: bool) -> Json:
+    def time_rows(self, scenario: Scenario, rows: Sequence[Row]) -> list[Json]:
         """A row that goes wrong keeps its error, and the others go on."""
         results: list[Json] = [{"name": row.name, "gpushim": row.pooled} for row in rows]
         answers: list[list[Json]] = [[] for _ in rows]
         with self.quiet():
-            for round_number in range(
-                1 + self.repeats * scenario.repeat_factor
-            ):  # the first warms up
+            for round_number in range(1 + self.repeats * scenario.repeat_factor):
                 for turn in take_turns(len(rows), round_number):
+                    if "error" in results[turn]:
+                        continue
                     with noting_errors(results[turn]):
-                        if "error" not in results[turn]:
-                            request = f"time {scenario.name} {rows[turn].allocator} {self.ms}"
-                            answers[turn].append(self.timer(rows[turn]).ask(request))
+                        request = f"time {scenario.name} {rows[turn].allocator} {self.ms}"
+                        answers[turn].append(self.timer(rows[turn]).ask(request))
         for server in {self.timer(row) for row in rows}:
             with contextlib.suppress(ServerError):
                 server.ask("release")
 
-        for row, result, (_, *repeats) in zip(rows, results, (a or [{}] for a in answers)):
-            if "error" in result:
-                continue
-            result["ns"] = summarize([repeat["ns"] for repeat in repeats])
-            result["per_second"] = repeats[0]["threads"] * 1e9 / result["ns"]["median"]
-            result["failures"] = sum(repeat["failures"] for repeat in repeats)
-            if details and scenario.detail_ms and row.allocator != "none":
-                with noting_errors(result):
-                    result["detail"] = self.detail(scenario, row)
+        for result, rounds in zip(results, answers):
+            if "error" not in result:
+                repeats = rounds[1:]  # the first round warms up
+                result["ns"] = summarize([repeat["ns"] for repeat in repeats])
+                result["per_second"] = repeats[0]["threads"] * 1e9 / result["ns"]["median"]
+                result["failures"] = sum(repeat["failures"] for repeat in repeats)
+        return results
+
+    def scenario(self, scenario: Scenario, rows: Sequence[Row], details: bool) -> Json:
+        results = self.time_rows(scenario, rows)
+        if details and scenario.detail_ms:
+            for row, result in zip(rows, results):
+                if "error" not in result and row.allocator != "none":
+                    with noting_errors(result):
+                        result["detail"] = self.detail(scenario, row)
         if details and scenario.kernel_times:
             with contextlib.suppress(ServerError):  # without CUPTI, the column stays empty
                 for row, result in zip(rows, results):

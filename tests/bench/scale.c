@@ -2,8 +2,7 @@
  * API, so that callgrind can also run it over the simulated driver. It prints JSON lines.
  *
  *     scale async|malloc MOST PAIRS   PAIRS frees and allocations at 1,000 to MOST live blocks
- *     scale threads                   host memory of active threads, and short-lived ones and
- * streams
+ *     scale threads                   host memory of active threads, and of brief ones and streams
  */
 #include "base/compiler.h"
 

@@ -36,20 +36,26 @@ def amount(count: float | None) -> str:
 
 
 def throughput_table(scenario: Json) -> str:
-    lines = [["allocator", f"time/{scenario['unit']}", "spread", "rate/s", "failures"]]
     kernels = any("kernel_ns" in row for row in scenario["rows"])
-    lines[0] += ["mean kernel"] if kernels else ["peak live", "reserved"]
+    peaks = any("detail" in row for row in scenario["rows"])
+    head = ["allocator", f"time/{scenario['unit']}", "spread", "rate/s", "failures"]
+    if kernels:
+        head += ["mean kernel"]
+    if peaks:
+        head += ["peak live", "reserved"]
+    lines = [head]
     for row in scenario["rows"]:
         if "ns" not in row:
             continue
         detail = row.get("detail", {})
-        times = [duration(row["ns"]["median"]), f"{row['ns']['spread']:.0%}"]
-        counts = [amount(row["per_second"]), str(row["failures"] + detail.get("failures", 0))]
-        peaks = [size(detail.get(key)) for key in ("peak_live_bytes", "peak_reserved_bytes")]
-        last = [duration(row.get("kernel_ns"))] if kernels else peaks
-        lines.append([row["name"], *times, *counts, *last])
-    detailed = any("detail" in row for row in scenario["rows"])
-    return format_table(lines, "<>>>>>>" if detailed else "<>>>>>" if kernels else "<>>>>")
+        line = [row["name"], duration(row["ns"]["median"]), f"{row['ns']['spread']:.0%}"]
+        line += [amount(row["per_second"]), str(row["failures"] + detail.get("failures", 0))]
+        if kernels:
+            line += [duration(row.get("kernel_ns"))]
+        if peaks:
+            line += [size(detail.get(key)) for key in ("peak_live_bytes", "peak_reserved_bytes")]
+        lines.append(line)
+    return format_table(lines, "<" + ">" * (len(head) - 1))
 
 
 def latency_table(rows: list[Json]) -> str:

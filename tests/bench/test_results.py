@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
-"""The benchmark's verdicts, tables and chart, on made-up results."""
+"""The benchmark's rounds, verdicts, tables and chart, on made-up results."""
 
 from __future__ import annotations
 
 import sys
+import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 from xml.dom import minidom
 
 sys.dont_write_bytecode = True
@@ -66,6 +68,23 @@ class Results(unittest.TestCase):
         with Server(["/bin/sh", "-c", script], {}) as server:
             self.assertRaisesRegex(ServerError, "status 3", server.ask, "die")
             self.assertEqual(server.ask("live"), {"ns": 1})
+
+    def test_a_row_that_fails_keeps_its_error_and_the_warm_up_does_not_count(self) -> None:
+        script = """echo {}; n=0
+            while read -r _ _ allocator _; do
+                [ "$allocator" != cub ] || { echo '{"error": "broken"}'; continue; }
+                echo '{"ns": '$((n += 10))', "threads": 1, "failures": 0}'
+            done"""
+        with measure.Bench(2, 1) as bench:
+            bench.servers[None] = bench.enter_context(Server(["/bin/sh", "-c", script], {}))
+            broken, timed = bench.time_rows(catalog.SCENARIOS[0], [catalog.CUB, catalog.RMM])
+        self.assertEqual((broken["error"], "ns" in broken), ("broken", False))
+        self.assertEqual(timed["ns"]["samples"], [20, 30])
+
+    def test_a_report_that_never_comes_is_the_servers_error(self) -> None:
+        with tempfile.TemporaryDirectory() as folder, mock.patch.object(Server, "_start"):
+            server = measure.Observed((), Path(folder, "report.json"))
+            self.assertRaisesRegex(ServerError, "kernels' times", server.kernels, 0)
 
 
 if __name__ == "__main__":
