@@ -21,7 +21,7 @@ umask 022
 stage() { # [configure options]
     eval "$(DEB_BUILD_MAINT_OPTIONS=hardening=+bindnow dpkg-buildflags --export=sh)"
     ./configure --quiet --prefix=/usr --libdir="/usr/lib/$(dpkg-architecture -qDEB_HOST_MULTIARCH)" "$@"
-    "${MAKE:-make}" --silent install DESTDIR="$root" LIBTOOLFLAGS=--no-warnings >/dev/null
+    "${MAKE:-make}" --silent install DESTDIR="$root" >/dev/null
     [ -x "$root/usr/bin/gpushim" ] || die "the package needs the command, and so libjansson-dev"
     strip --strip-unneeded --remove-section=.comment "$root/usr/bin/gpushim" "$root"/usr/lib/*/libgpushim.so
     chmod a-x "$root"/usr/lib/*/libgpushim.so
