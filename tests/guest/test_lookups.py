@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from guest import ROUNDS, SOURCES, Failed, Skipped, case, expect, expect_text
 
-EXPORTS = (SOURCES / "exports.txt").read_text().split()
+EXPORTS = sorted((SOURCES / "exports.txt").read_text().split())
 DRIVER_SYMBOLS = [name for name in EXPORTS if re.match("cu[A-Z]", name)]
 DRIVER_NAMES = sorted({re.sub("_.*", "", symbol) for symbol in DRIVER_SYMBOLS})
 DRIVERS = ("current", "11.8", "12.0", "future")
