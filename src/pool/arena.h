@@ -12,8 +12,7 @@
 
 #include "pool/heap.h"
 #include "pool/segment.h"
-#include "pool/thread.h"
-#include "pool/timeline.h"
+#include "pool/stream.h"
 #include "pool/usage.h"
 
 /* Streams beyond this many share queues, where they can hold up each other's blocks. */
@@ -59,6 +58,11 @@ struct arena *arena_create(struct stream *stream, struct source *source);
 
 /* The list only ever grows at its head, so it can be walked with no lock. */
 struct arena *arena_first(void);
+
+static inline struct card *arena_card(const struct arena *arena)
+{
+    return arena->stream->context->card;
+}
 
 ALWAYS_INLINE void arena_lock(struct arena *arena, struct thread *self)
 {

@@ -8,8 +8,8 @@
 
 /*
  * Recording an event and asking about it cost as much as dozens of hits, so one event covers a
- * batch of frees: this many bytes, or this many blocks. A sync or a context's fence covers the
- * rest.
+ * batch of frees: this many bytes, this many blocks, or half the idle limit. A sync or a context's
+ * fence covers the rest.
  */
 #define BATCH_BYTES (32 * MIB)
 #define BATCH_BLOCKS 128
@@ -35,11 +35,17 @@ static struct block *lock_block(struct thread *self, CUdeviceptr address, struct
     return block;
 }
 
-static void add_to_batch(struct thread *self, struct stream *stream, CUstream handle, uint64_t size)
+/* An owner past the limit has its requests forwarded, so no more frees would fill the batch. */
+static void add_to_batch(struct thread *self, const struct arena *owner, struct stream *stream,
+                         CUstream handle, uint64_t size)
 {
+    uint64_t limit = arena_card(owner)->idle_limit;
+
     /* Threads that share the stream may lose each other's counts, which only delays a fence. */
     BUMP(stream->unfenced_bytes, larger(size, BATCH_BYTES / BATCH_BLOCKS));
-    if (PEEK(stream->unfenced_bytes) >= BATCH_BYTES && gate_enter(self)) {
+
+    bool full = PEEK(stream->unfenced_bytes) >= smaller(BATCH_BYTES, limit / 2);
+    if ((full || PEEK(owner->pending_bytes) > limit) && gate_enter(self)) {
         stream_fence(stream, handle);
         gate_leave(self);
     }
@@ -48,7 +54,7 @@ static void add_to_batch(struct thread *self, struct stream *stream, CUstream ha
 static bool is_too_large_to_hold(const struct arena *owner, const struct block *block)
 {
     return block->segment->kind == SEGMENT_SINGLE &&
-           PEEK(owner->pending_bytes) + block->size > owner->stream->context->card->idle_limit;
+           PEEK(owner->pending_bytes) + block->size > arena_card(owner)->idle_limit;
 }
 
 /* Ends the hold on the owner. A null stream is one that the pool has no record of. */
@@ -69,7 +75,7 @@ static void put(struct thread *self, struct arena *owner, struct block *block,
     arena_unlock(owner, self);
     if (stream) {
         atomic_raise(&stream->foreign_stamp, stamp);
-        add_to_batch(self, stream, handle, size);
+        add_to_batch(self, owner, stream, handle, size);
     }
 }
 
@@ -78,15 +84,20 @@ static CUresult give_back(struct thread *self, struct arena *owner, struct block
                           CUstream handle)
 {
     struct segment *segment = block->segment;
+    struct ledger *ledger = owner->usage.ledger;
     CUdeviceptr address = segment->base;
 
     arena_put_finished(owner, block);
     arena_remove_segment(owner, segment);
     arena_unlock(owner, self);
     segment_map_remove(segment);
-    ledger_unreserve(owner->usage.ledger, address, segment->size);
+    ledger_change_begin(ledger);
+    ledger_unreserve(ledger, address, segment->size);
     free(segment);
-    return request_forward_free(self, address, handle, FORWARD_LIMIT);
+
+    CUresult result = request_forward_free(self, address, handle, FORWARD_LIMIT);
+    ledger_change_end(ledger);
+    return result;
 }
 
 CUresult async_free_elsewhere(struct thread *self, struct route *route, CUdeviceptr address,
@@ -105,9 +116,10 @@ CUresult async_free_elsewhere(struct thread *self, struct route *route, CUdevice
         route = open_route(self, handle);
     }
 
+    /* With no stream the block waits for every context, which covers the blocking streams too. */
     struct stream *stream = route ? route->stream : NULL;
-    if (legacy_needs_barrier(handle))
-        legacy_barrier(self, stream);
+    if (stream && legacy_needs_barrier(handle) && !legacy_barrier(self, stream))
+        stream = NULL;
 
     struct block *block = lock_block(self, address, owner);
     if (!block)

@@ -134,6 +134,17 @@ static struct footprint shed(struct thread *self, struct arena *arena,
     return footprint;
 }
 
+static bool take_from_source(struct source *source, struct segment *segment, CUstream handle)
+{
+    ledger_change_begin(&source->ledger);
+
+    CUresult result = device.alloc_from_pool(&segment->base, segment->size, source->handle, handle);
+    if (result == CUDA_SUCCESS)
+        ledger_reserve(&source->ledger, segment->base, segment->size);
+    ledger_change_end(&source->ledger);
+    return result == CUDA_SUCCESS;
+}
+
 static struct segment *new_segment(struct thread *self, struct arena *arena, uint64_t size,
                                    CUstream handle)
 {
@@ -149,7 +160,7 @@ static struct segment *new_segment(struct thread *self, struct arena *arena, uin
         .repeated = age == 0,
         .held = PEEK(arena->held[segment->kind]),
         .live = PEEK(arena->usage.live),
-        .idle_limit = arena->stream->context->card->idle_limit,
+        .idle_limit = arena_card(arena)->idle_limit,
     });
     segment->reuse = REUSE_SAME_STREAM;
 
@@ -157,8 +168,7 @@ static struct segment *new_segment(struct thread *self, struct arena *arena, uin
 
     /* Now, because making it once memory has run out could fail. */
     context_own_stream(arena->stream->context);
-    if (device.alloc_from_pool(&segment->base, segment->size, arena->source->handle, handle) !=
-        CUDA_SUCCESS) {
+    if (!take_from_source(arena->source, segment, handle)) {
         free(segment);
         return NULL;
     }
@@ -167,7 +177,6 @@ static struct segment *new_segment(struct thread *self, struct arena *arena, uin
     uint64_t ticket = ticket_take();
     segment->stamp = ticket - 1;
     atomic_raise(&arena->stream->ordered_below, ticket);
-    ledger_reserve(&arena->source->ledger, segment->base, segment->size);
     if (segment_map_add(segment, arena))
         return segment;
     release_in_order(self, handle,
@@ -204,7 +213,7 @@ static struct block *serve(struct thread *self, struct arena *arena, const struc
 
     /* The host is far ahead of other streams. Only the driver can follow their events. */
     *reason = FORWARD_LIMIT;
-    if (PEEK(arena->pending_bytes) > arena->stream->context->card->idle_limit)
+    if (PEEK(arena->pending_bytes) > arena_card(arena)->idle_limit)
         return NULL;
 
     *reason = FORWARD_NO_GROWTH;

@@ -8,19 +8,14 @@
 
 #define ALWAYS UINT64_MAX
 
-static struct card *card_of(const struct arena *arena)
-{
-    return arena->stream->context->card;
-}
-
 void idle_fit_lease(struct arena *arena)
 {
     uint64_t wanted = source_is_open(arena->source) ? PEEK(arena->idle) : 0;
     uint64_t lease = PEEK(arena->lease);
 
     if (wanted < lease)
-        card_unlease(card_of(arena), lease - wanted);
-    if (wanted <= lease || card_lease(card_of(arena), wanted - lease))
+        card_unlease(arena_card(arena), lease - wanted);
+    if (wanted <= lease || card_lease(arena_card(arena), wanted - lease))
         POKE(arena->lease, wanted);
 }
 
@@ -60,7 +55,7 @@ static void choose(struct thread *self, struct arena *arena, struct choice *choi
 
     /* One that is larger than the whole limit must not push the others out first. */
     struct segment *newest = arena->empty[SEGMENT_SINGLE];
-    if (newest && newest->size > card_of(arena)->idle_limit &&
+    if (newest && newest->size > arena_card(arena)->idle_limit &&
         (choice->in_order || stream_passed(arena->stream, newest->stamp))) {
         arena_remove_segment(arena, newest);
         LL_PREPEND(choice->chosen, newest);
@@ -157,7 +152,7 @@ static void make_room(struct thread *self, struct card *card, uint64_t bytes,
                release_oldest_block(self, context, LARGEST_REQUEST, ALWAYS))
             continue;
     for (struct arena *arena = arena_first(); arena && !has_room(card, bytes); arena = arena->next)
-        if (arena != except && card_of(arena) == card && PEEK(arena->lease))
+        if (arena != except && arena_card(arena) == card && PEEK(arena->lease))
             release_segments(self, arena, (struct choice){.before = ALWAYS}, NULL);
 }
 
@@ -178,8 +173,8 @@ void idle_settle(struct thread *self, struct arena *arena, CUstream handle)
         return;
 
     /* Others give way only where this arena's memory would then fit. */
-    if (source_is_open(arena->source) && idle <= card_of(arena)->idle_limit)
-        make_room(self, card_of(arena), excess, arena);
+    if (source_is_open(arena->source) && idle <= arena_card(arena)->idle_limit)
+        make_room(self, arena_card(arena), excess, arena);
     release_segments(self, arena, (struct choice){0}, handle);
     release_finish(self);
     gate_leave(self);

@@ -20,8 +20,8 @@ ALWAYS_INLINE bool legacy_needs_barrier(CUstream handle)
     return handle == CU_STREAM_LEGACY && PEEK(blocking_streams_exist);
 }
 
-/* Outside the gate, before a free on the legacy stream. That has no record if `stream` is null. */
-void legacy_barrier(struct thread *self, struct stream *stream);
+/* Outside the gate, before a free on the legacy stream. False if no event could be recorded. */
+bool legacy_barrier(struct thread *self, struct stream *stream);
 
 /* Outside the gate, before a wait for a blocking stream whose frees are not known to be done. */
 struct pool_wait legacy_before_wait(struct thread *self, struct stream *stream, CUstream handle);

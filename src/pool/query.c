@@ -10,7 +10,7 @@
 /* Far above the driver's own buffer ids, which count up from 1. */
 #define FIRST_ID (1ULL << 48)
 
-#define RELEASE_PATIENCE_NS (1 * NS_PER_S)
+#define CHANGE_PATIENCE_NS (1 * NS_PER_S)
 
 POOL_STATE static _Atomic uint64_t ids_given;
 
@@ -89,21 +89,21 @@ void pool_exporting(CUdeviceptr address)
 
 /*
  * The driver counts whole segments as used, beside whatever was forwarded to it. Its count and the
- * ledger's agree only between releases, which any thread may be making.
+ * ledger's agree only between growths and releases, which any thread may be making.
  */
 static CUresult used_bytes(CUmemoryPool pool, const struct ledger *ledger, cuuint64_t *used)
 {
     uint64_t start = clock_now_ns();
 
     for (unsigned round = 0;; lock_pause(&round)) {
-        uint64_t ended = atomic_load(&ledger->releases_ended);
+        uint64_t ended = atomic_load(&ledger->changes_ended);
         CUresult result = device.pool_attribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, used);
 
         if (result != CUDA_SUCCESS)
             return result;
         *used = *used - smaller(atomic_load(&ledger->reserved), *used) + ledger_live(ledger);
-        if (atomic_load(&ledger->releases_begun) == ended ||
-            clock_now_ns() - start > RELEASE_PATIENCE_NS)
+        if (atomic_load(&ledger->changes_begun) == ended ||
+            clock_now_ns() - start > CHANGE_PATIENCE_NS)
             return result;
     }
 }

@@ -24,12 +24,12 @@ static void account(struct thread *self, struct release release)
 
 bool release_in_order(struct thread *self, CUstream handle, struct release release)
 {
-    atomic_fetch_add(&release.ledger->releases_begun, 1);
+    ledger_change_begin(release.ledger);
 
     CUresult result = device.free_async(release.address, handle);
     if (result == CUDA_SUCCESS)
         account(self, release);
-    atomic_fetch_add(&release.ledger->releases_ended, 1);
+    ledger_change_end(release.ledger);
     pool_note_error(result);
     return result == CUDA_SUCCESS;
 }

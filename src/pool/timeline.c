@@ -96,11 +96,14 @@ void timeline_poll(struct timeline *timeline)
 uint64_t timeline_join(struct timeline *timeline, CUstream stream)
 {
     lock_acquire(&timeline->lock);
-    struct fence *fence = newest_between(timeline, PEEK(timeline->retired), UINT64_MAX);
-    uint64_t ticket =
-        fence && device.stream_wait(stream, fence->event, 0) == CUDA_SUCCESS ? fence->ticket : 0;
+    uint64_t ticket = PEEK(timeline->retired);
+    struct fence *fence = newest_between(timeline, ticket, UINT64_MAX);
+    CUresult result = fence ? device.stream_wait(stream, fence->event, 0) : CUDA_SUCCESS;
+    if (fence)
+        ticket = fence->ticket;
     lock_release(&timeline->lock);
-    return ticket;
+    pool_note_error(result);
+    return result == CUDA_SUCCESS ? ticket : 0;
 }
 
 void timeline_abandon(struct timeline *timeline)

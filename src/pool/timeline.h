@@ -55,7 +55,8 @@ bool timeline_fence(struct timeline *timeline, CUcontext context, CUstream strea
 /* Inside the gate. Asks the driver about the fences that are still open. */
 void timeline_poll(struct timeline *timeline);
 
-/* Inside the gate. Makes the stream wait for its newest open fence. Returns that ticket, or 0. */
+/* Inside the gate. Makes the stream wait for its newest fence, if that is still open. Returns the
+ * ticket that a wait for the stream then covers, or 0 on failure. */
 uint64_t timeline_join(struct timeline *timeline, CUstream stream);
 
 /* The context has ended, and with it all work and all events. */

@@ -16,8 +16,8 @@ struct ledger {
     _Atomic uint64_t peak_reserved;
     _Atomic uint64_t peak_live;
 
-    /* While these differ, the driver may have memory back that is still counted as reserved. */
-    _Atomic uint64_t releases_begun, releases_ended;
+    /* While these differ, `reserved` may not agree with what the driver has handed out. */
+    _Atomic uint64_t changes_begun, changes_ended;
 };
 
 struct usage {
@@ -42,6 +42,17 @@ ALWAYS_INLINE void usage_check_peak(struct usage *usage, uint64_t live)
 
 /* Allows exact peaks again. */
 void usage_renew_allowance(void);
+
+/* Around a driver call that takes or returns a segment, together with its entry in the ledger. */
+static inline void ledger_change_begin(struct ledger *ledger)
+{
+    atomic_fetch_add(&ledger->changes_begun, 1);
+}
+
+static inline void ledger_change_end(struct ledger *ledger)
+{
+    atomic_fetch_add(&ledger->changes_ended, 1);
+}
 
 uint64_t ledger_live(const struct ledger *ledger);
 void ledger_reserve(struct ledger *ledger, CUdeviceptr address, uint64_t bytes);

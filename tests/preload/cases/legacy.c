@@ -34,6 +34,29 @@ CASE(a_free_on_the_legacy_stream_orders_blocking_streams)
     next_user_comes_second(blocking_stream(), CU_STREAM_LEGACY, blocking_stream(), false);
 }
 
+static CUresult refuse_events(const char *name)
+{
+    return strcmp(name, "cuEventRecord") ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN;
+}
+
+CASE(a_legacy_free_that_gets_no_event_is_not_reused_early, .traits = SIMULATED)
+{
+    sim->observe(refuse_events);
+    next_user_comes_second(blocking_stream(), CU_STREAM_LEGACY, blocking_stream(), false);
+}
+
+CASE(a_wait_that_gets_no_event_says_so_once, .traits = SIMULATED | PRELOADED)
+{
+    CUstream stream = blocking_stream();
+
+    sim->observe(refuse_events);
+    for (int round = 0; round < 3; round++) {
+        OK(cuMemFreeAsync(take_on(stream, KIB), stream));
+        OK(cuStreamSynchronize(stream));
+    }
+    expect_messages("may not cover the legacy stream", 1, 1);
+}
+
 CASE(a_free_on_a_blocking_stream_comes_after_legacy_work)
 {
     next_user_comes_second(CU_STREAM_LEGACY, blocking_stream(), work, true);

@@ -136,6 +136,28 @@ CASE(pool_counters_and_trim)
     EXPECT(pool_counter(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD), UINT64_MAX);
 }
 
+static atomic_bool grown_enough;
+
+static void grow_and_shrink(void *unused)
+{
+    (void)unused;
+    for (int i = 0; i < (sim ? 20000 : 200); i++)
+        warm(ASYNC, 4096);
+    grown_enough = true;
+}
+
+/* With no limit to keep it under, each block takes a segment and gives it back. */
+CASE(pool_counters_never_show_a_segment_on_its_way, .traits = PRELOADED,
+     .settings = "GPUSHIM_POOL_LIMIT=0")
+{
+    CUmemoryPool pool = default_pool();
+    pthread_t thread = start_thread(grow_and_shrink, NULL);
+
+    while (!grown_enough && WITHIN(pool_counter(pool, USED), 0, 4096))
+        continue;
+    pthread_join(thread, NULL);
+}
+
 static void expect_current_pool(CUmemoryPool pool)
 {
     for (int i = 0; i < 2; i++) {
