@@ -29,6 +29,7 @@ include src/trace/local.mk
 include src/hook/local.mk
 include src/cli/local.mk
 include src/cli/trace/local.mk
+include src/launch/local.mk
 include src/profile/local.mk
 include packaging/local.mk
 include examples/local.mk

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/io.h"
-#include "hook/loader.h"
+#include "hook/lookup/loader.h"
 #include "hook/process.h"
 #include "pool/pool.h"
 #include "stats/dump.h"

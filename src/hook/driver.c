@@ -8,7 +8,7 @@
 #include <dlfcn.h>
 
 #include "hook/calls.h"
-#include "hook/loader.h"
+#include "hook/lookup/loader.h"
 #include "hook/process.h"
 #include "pool/pool.h"
 

@@ -1,22 +1,16 @@
 #include "hook/housekeeper.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/log.h"
 #include "hook/handlers.h"
 #include "launch/launch.h"
 #include "profile/collector.h"
 #include "stats/dump.h"
+#include "stats/process.h"
 #include "trace/trace.h"
-
-/* In /proc/self/stat, counted from the field after the program's name. */
-#define THREAD_COUNT_FIELD 18
 
 static atomic_bool running;
 static atomic_bool main_may_be_gone;
@@ -41,20 +35,7 @@ void housekeeper_watch_main_thread(void)
 /* An ended main thread still counts, as a zombie. With no /proc, leaving is the safe answer. */
 static bool is_last_thread(void)
 {
-    char text[1024];
-    int file = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
-    ssize_t length = file < 0 ? -1 : read(file, text, sizeof text - 1);
-
-    if (file >= 0)
-        close(file);
-    if (length <= 0)
-        return true;
-    text[length] = '\0';
-
-    const char *field = strrchr(text, ')');
-    for (int i = 0; field && i < THREAD_COUNT_FIELD; i++)
-        field = strchr(field + 1, ' ');
-    return !field || strtol(field, NULL, 10) <= 2;
+    return process_thread_count() <= 2;
 }
 
 static uint64_t period_ns(void)

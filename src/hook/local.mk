@@ -2,46 +2,42 @@ lib_LTLIBRARIES += libgpushim.la
 include_HEADERS = include/gpushim.h
 libgpushim_la_SOURCES = \
 	src/hook/api.c \
+	src/hook/calls.def \
 	src/hook/calls.h \
-	src/hook/contexts.c \
-	src/hook/dlsym.c \
-	src/hook/dlsym_entry.S \
 	src/hook/driver.c \
 	src/hook/each_call.h \
 	src/hook/exports.c \
 	src/hook/handlers.h \
 	src/hook/housekeeper.c \
 	src/hook/housekeeper.h \
-	src/hook/launches.c \
-	src/hook/loader.c \
-	src/hook/loader.h \
-	src/hook/lookup.c \
-	src/hook/memory.c \
-	src/hook/observed.c \
-	src/hook/observed.h \
-	src/hook/pools.c \
 	src/hook/process.c \
 	src/hook/process.h \
 	src/hook/profile.c \
 	src/hook/profile.h \
-	src/hook/queries.c \
 	src/hook/sanitizer.c \
 	src/hook/sanitizer.h \
-	src/hook/shortage.c \
-	src/hook/shortage.h \
-	src/hook/streams.c \
 	src/hook/wiring.c \
 	src/hook/wiring.h \
-	src/hook/calls.def \
-	src/launch/chain.c \
-	src/launch/chain.h \
-	src/launch/driver.h \
-	src/launch/name.c \
-	src/launch/name.h \
-	src/launch/turn.c \
-	src/launch/turn.h \
-	src/launch/launch.c \
-	src/launch/launch.h
+	src/hook/handlers/captures.c \
+	src/hook/handlers/contexts.c \
+	src/hook/handlers/contexts.h \
+	src/hook/handlers/launches.c \
+	src/hook/handlers/memory.c \
+	src/hook/handlers/observed.c \
+	src/hook/handlers/observed.h \
+	src/hook/handlers/pools.c \
+	src/hook/handlers/queries.c \
+	src/hook/handlers/shortage.c \
+	src/hook/handlers/shortage.h \
+	src/hook/handlers/streams.c \
+	src/hook/lookup/claims.c \
+	src/hook/lookup/claims.h \
+	src/hook/lookup/dlsym.c \
+	src/hook/lookup/dlsym_entry.S \
+	src/hook/lookup/injection.c \
+	src/hook/lookup/loader.c \
+	src/hook/lookup/loader.h \
+	src/hook/lookup/proc_address.c
 libgpushim_la_LIBADD = src/trace/libtrace.la src/pool/libpool.la src/stats/libstats.la src/base/libbase.la -ldl
 # -Bsymbolic: the address of a hook must be this library's even when another preload comes first.
 # -z now: nothing is bound lazily inside dlsym or a signal handler.

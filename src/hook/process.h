@@ -15,7 +15,4 @@ void process_cuda_is_up(void);
 /* At the first use of a call. */
 void process_expect_exit(enum call_id call);
 
-/* In contexts.c. */
-void contexts_after_fork(void);
-
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/settings.h"
+#include "hook/lookup/loader.h"
 
 static int is_sanitizer(struct dl_phdr_info *object, size_t size, void *unused)
 {
@@ -29,4 +30,15 @@ void sanitizer_make_way(void)
     log_warn("compute-sanitizer is attached (%s is present), so the pool is off: it would hide "
              "overruns and uses after free",
              sign);
+}
+
+/*
+ * AddressSanitizer's shared runtime ends any process in which it is not the first library. Its
+ * reason, that malloc might be taken from it, does not apply. ASAN_OPTIONS still has the last word.
+ */
+EXPORT const char *__asan_default_options(void);
+
+EARLY const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
 }

@@ -1,4 +1,6 @@
 /*
+ * Living beside NVIDIA's and the compiler's sanitizers.
+ *
  * compute-sanitizer checks accesses against the driver's allocations, so a pool would hide overruns
  * and uses after free from it. Under it the pool is off; docs/debugging.md says why NVTX's memory
  * API is no way out.

@@ -1,8 +1,8 @@
 /* GPUSHIM_FILL: gives new memory known contents. */
 #include "base/log.h"
 #include "base/settings.h"
-#include "pool/context.h"
-#include "pool/gate.h"
+#include "pool/gate/gate.h"
+#include "pool/order/context.h"
 
 /* A NaN in every floating-point format, -1 in every signed one, and no valid pointer. */
 #define POISON 0xff

@@ -1,10 +1,10 @@
 #include "pool/observe.h"
 
-#include "pool/arena.h"
-#include "pool/cache.h"
-#include "pool/context.h"
-#include "pool/gate.h"
-#include "pool/legacy.h"
+#include "pool/async/arena.h"
+#include "pool/gate/gate.h"
+#include "pool/order/context.h"
+#include "pool/order/legacy.h"
+#include "pool/whole/cache.h"
 
 void (*pool_observer)(enum pool_news news, uint64_t subject, uint64_t figure);
 void (*pool_on_shortage)(const char *call, size_t size);
@@ -23,8 +23,8 @@ static void ask_device(struct pool_memory *memory)
 
 struct pool_memory pool_survey_memory(void)
 {
-    struct pool_memory memory = {.live = ledger_live(&whole_pool)};
-    uint64_t reserved = PEEK(whole_pool.reserved);
+    struct pool_memory memory = {.live = ledger_live(&total_ledger)};
+    uint64_t reserved = PEEK(total_ledger.reserved);
 
     for (struct context *context = context_first(); context; context = context->next)
         memory.idle += cache_bytes_above(context->cache, 0);

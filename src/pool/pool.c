@@ -3,19 +3,22 @@
 
 #include "base/clock.h"
 #include "base/settings.h"
-#include "pool/arena.h"
-#include "pool/capture.h"
-#include "pool/gate.h"
+#include "pool/async/arena.h"
+#include "pool/gate/capture.h"
+#include "pool/gate/fault.h"
+#include "pool/gate/gate.h"
+#include "pool/idle/release.h"
+#include "pool/idle/trim.h"
 #include "pool/observe.h"
-#include "pool/release.h"
-#include "pool/stream.h"
-#include "pool/trim.h"
-#include "pool/whole.h"
+#include "pool/order/stream.h"
+#include "pool/whole/barrier.h"
+#include "pool/whole/whole.h"
 
 /* How long teardown waits for threads that are themselves waiting for the device. */
 #define TEARDOWN_PATIENCE_NS (2 * NS_PER_S)
 
 struct device_calls device;
+POOL_STATE _Atomic uint64_t coarse_now;
 
 /* The linker's names for the ends of the POOL_STATE section. */
 extern HIDDEN char __start_gpushim_pool[], __stop_gpushim_pool[];
@@ -54,7 +57,7 @@ void pool_context_created(CUcontext handle, bool primary)
 {
     if (context_find(handle))
         return;
-    whole_finish_barriers(thread_self());
+    barriers_finish(thread_self());
     context_add(handle, primary);
     pool_tell(NEWS_CONTEXT_BEGIN, (uintptr_t)handle, primary);
 }
@@ -62,7 +65,7 @@ void pool_context_created(CUcontext handle, bool primary)
 static void share_memory(bool green)
 {
     context_share_memory(green);
-    whole_finish_barriers(thread_self());
+    barriers_finish(thread_self());
     trim_blocks();
 }
 
@@ -85,19 +88,6 @@ void pool_teardown_begin(bool likely)
         gate_drain(GATE_RELAXED, TEARDOWN_PATIENCE_NS);
 }
 
-static bool any_context_has_faulted(void)
-{
-    CUstreamCaptureStatus status;
-
-    for (struct context *context = context_first(); context; context = context->next) {
-        CUstream stream = atomic_load(&context->own_stream);
-
-        if (stream && error_is_sticky(device.stream_capturing(stream, &status)))
-            return true;
-    }
-    return false;
-}
-
 static void end_context(struct context *context)
 {
     gate_drain(GATE_HELD, UINT64_MAX);
@@ -105,8 +95,7 @@ static void end_context(struct context *context)
     release_forget_context(context);
     stream_close_context(context);
     context_close(context);
-    if (gate_halts() & HALT_FAULT && !any_context_has_faulted())
-        atomic_fetch_and(&halts.reasons, ~HALT_FAULT);
+    fault_recheck();
 }
 
 void pool_context_ended(CUcontext handle)
@@ -184,8 +173,8 @@ void pool_read_figures(struct pool_figures *figures)
     *figures = (struct pool_figures){0};
     for (const struct thread *thread = thread_first(); thread; thread = thread->next)
         add_counters(figures, &thread->counters);
-    figures->live_bytes = ledger_live(&whole_pool);
-    figures->reserved_bytes = PEEK(whole_pool.reserved);
-    figures->peak_live_bytes = larger(PEEK(whole_pool.peak_live), figures->live_bytes);
-    figures->peak_reserved_bytes = PEEK(whole_pool.peak_reserved);
+    figures->live_bytes = ledger_live(&total_ledger);
+    figures->reserved_bytes = PEEK(total_ledger.reserved);
+    figures->peak_live_bytes = larger(PEEK(total_ledger.peak_live), figures->live_bytes);
+    figures->peak_reserved_bytes = PEEK(total_ledger.peak_reserved);
 }

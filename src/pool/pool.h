@@ -2,12 +2,12 @@
  * The memory pool, as the hooks see it.
  *
  * Vocabulary
- *   whole block  one cuMemAlloc, serving one cudaMalloc at a time; never split (cache.h)
- *   source       a driver pool that async requests name (source.h)
- *   segment      one allocation from a source, cut into blocks (heap.h)
- *   arena        the segments of one stream and one source (arena.h)
- *   ticket       a point in the process's order of frees and waits (timeline.h)
- *   gate         keeps the pool's own driver calls clear of captures and teardown (gate.h)
+ *   whole block  one cuMemAlloc, serving one cudaMalloc at a time; never split (whole/cache.h)
+ *   source       a driver pool that async requests name (async/source.h)
+ *   segment      one allocation from a source, cut into blocks (async/heap.h)
+ *   arena        the segments of one stream and one source (async/arena.h)
+ *   ticket       a point in the process's order of frees and waits (order/timeline.h)
+ *   gate         keeps the pool's own driver calls clear of captures and teardown (gate/gate.h)
  *
  * Invariants
  *   - An address inside a segment, or of a cached block, never reaches the driver's free.

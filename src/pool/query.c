@@ -1,11 +1,11 @@
 /* Answers about addresses and driver pools, as the driver would give them without the pool. */
 #include "base/clock.h"
-#include "pool/arena.h"
-#include "pool/gate.h"
+#include "pool/async/arena.h"
+#include "pool/gate/gate.h"
+#include "pool/idle/trim.h"
 #include "pool/observe.h"
-#include "pool/registry.h"
-#include "pool/trim.h"
-#include "pool/whole.h"
+#include "pool/whole/barrier.h"
+#include "pool/whole/registry.h"
 
 /* Far above the driver's own buffer ids, which count up from 1. */
 #define FIRST_ID (1ULL << 48)
@@ -84,7 +84,7 @@ void pool_exporting(CUdeviceptr address)
 
     pool_tell(NEWS_EXPORT, range.state == RANGE_LIVE ? range.base : address, 0);
     if (range.state == RANGE_LIVE)
-        whole_finish_barriers(thread_self());
+        barriers_finish(thread_self());
 }
 
 /*

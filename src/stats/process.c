@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define MOST_ANCESTORS 64
+#define SELF UINT64_MAX /* as a pid; right even under the /proc of another pid namespace */
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
 struct process this_process;
@@ -36,7 +37,10 @@ static int open_in_proc(uint64_t pid, const char *file)
 {
     char buffer[48];
     struct text path = text_in(buffer, sizeof buffer);
-    text_printf(&path, "/proc/%" PRIu64 "/%s", pid, file);
+    if (pid == SELF)
+        text_printf(&path, "/proc/self/%s", file);
+    else
+        text_printf(&path, "/proc/%" PRIu64 "/%s", pid, file);
     return io_open(path.data, O_RDONLY);
 }
 
@@ -62,6 +66,11 @@ static struct status read_status(uint64_t pid)
     }
     status.field[STAT_PID] = pid;
     return status;
+}
+
+uint64_t process_thread_count(void)
+{
+    return read_status(SELF).field[STAT_THREADS];
 }
 
 bool process_is_running(int pid, uint64_t start_ticks)

@@ -42,6 +42,9 @@ void process_find_job(char found[JOB_SIZE], const char *name, const char *value)
 
 void process_after_fork(void);
 
+/* 0 without /proc. */
+uint64_t process_thread_count(void);
+
 /* Whether the process that had this pid and birth on this host still runs. */
 bool process_is_running(int pid, uint64_t start_ticks);
 

@@ -15,7 +15,6 @@ tests_preload_behaviour_SOURCES = \
 	tests/preload/cases/counts.c \
 	tests/preload/cases/errors.c \
 	tests/preload/cases/inside.c \
-	tests/preload/cases/leftovers.c \
 	tests/preload/cases/legacy.c \
 	tests/preload/cases/modes.c \
 	tests/preload/cases/one_kernel.c \

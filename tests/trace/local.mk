@@ -19,7 +19,7 @@ endif
 tests_trace_fuzz_trace_SOURCES = tests/trace/fuzz_trace.c $(FUZZ_DRIVER)
 tests_trace_fuzz_trace_LDADD = $(CLI_LIBS) -ljansson
 
-FUZZ_TRACE_FILES = src/base/*.c src/pool/*.c src/report/readable.c src/trace/format.c \
+FUZZ_TRACE_FILES = src/base/*.c src/pool/*.c src/pool/*/*.c src/report/readable.c src/trace/format.c \
 	src/cli/trace/*.c src/cli/output/emit.c src/cli/memory.c src/cli/output/terminal.c tests/trace/fuzz_trace.c
 CLEANFILES += tests/trace/*.libfuzzer
 

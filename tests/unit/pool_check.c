@@ -1,7 +1,7 @@
 #include "pool_check.h"
 
-#include "pool/arena.h"
-#include "pool/cache.h"
+#include "pool/async/arena.h"
+#include "pool/whole/cache.h"
 #include "unit.h"
 
 /* What the blocks and segments of one arena add up to. */
@@ -127,7 +127,7 @@ void pool_check(void)
         reserved += check_arena(arena);
         leased += arena->lease;
     }
-    assert_int_equal(reserved, whole_pool.reserved);
+    assert_int_equal(reserved, total_ledger.reserved);
     if (context) {
         assert_int_equal(leased, context->card->idle_leased);
         assert_true(leased <= context->card->idle_limit);

@@ -2,8 +2,8 @@
 #include <pthread.h>
 
 #include "fake_device.h"
-#include "pool/bias.h"
-#include "pool/cache.h"
+#include "pool/common/bias.h"
+#include "pool/whole/cache.h"
 #include "pool_check.h"
 #include "unit.h"
 

@@ -372,3 +372,16 @@ CASE(a_recapture_is_a_capture_too, .since = 13030)
     OK(cuStreamEndCapture(work, &graph));
     expect_figure("capture", 1, 1);
 }
+
+CASE(a_refused_free_leaves_the_block_as_it_was)
+{
+    CUdeviceptr block = take(PLAIN, 100);
+    CUgraph graph;
+    size_t size = 0;
+
+    OK(cuStreamBeginCapture(work, CU_STREAM_CAPTURE_MODE_RELAXED));
+    EXPECT(cuMemFreeAsync(block, work), CUDA_ERROR_INVALID_VALUE);
+    OK(cuStreamEndCapture(work, &graph));
+    OK(cuMemGetAddressRange(NULL, &size, block));
+    EXPECT(size, 100);
+}

@@ -249,3 +249,46 @@ CASE(timed_release_spares_a_block_that_is_still_in_use, .traits = PRELOADED,
     release(held);
     EXPECT_WORDS(work, result, 4096, 42);
 }
+
+CASE(an_unused_block_remembers_its_earlier_user, .traits = SIMULATED | PRELOADED)
+{
+    CUdeviceptr block = take(ASYNC, 64 * MIB);
+    struct hold *held = hold(work);
+
+    OK(sim->access(work, block, 4 * KIB, 1));
+    give(ASYNC, block);
+    OK(cuMemFree(take(ASYNC, 64 * MIB)));
+    CHECK(free_memory() <= SIM_MEMORY - 64 * MIB);
+    release(held);
+}
+
+CASE(room_between_one_streams_blocks_serves_another, .traits = SIMULATED)
+{
+    static CUdeviceptr blocks[750];
+    CUstream second = new_stream();
+
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        blocks[i] = take(ASYNC, 8 * MIB);
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        if (i % 4)
+            give(ASYNC, blocks[i]);
+    OK(cuCtxSynchronize());
+    for (int i = 0; i < 500 && !any_check_failed(); i++)
+        take_on(second, 8 * MIB);
+}
+
+CASE(idle_memory_gives_way_during_a_relaxed_capture, .traits = WHOLE_CARD)
+{
+    size_t spare = free_memory() / 16;
+    CUdeviceptr most = take(PLAIN, free_memory() - spare - 256 * MIB);
+    CUgraph graph;
+
+    warm(PLAIN, spare);
+    OK(cuStreamBeginCapture(work, CU_STREAM_CAPTURE_MODE_RELAXED));
+    OK(launch_noop(work));
+
+    CUdeviceptr block = take(PLAIN, spare);
+    OK(cuStreamEndCapture(work, &graph));
+    give(PLAIN, block);
+    give(PLAIN, most);
+}

@@ -79,6 +79,25 @@ CASE(blocks_freed_on_another_stream_come_back, .traits = PRELOADED)
     expect_figure("hits", 90, 99);
 }
 
+/* The consumer keeps up, but the program learns that from an event, which the pool does not see. */
+CASE(frees_on_another_stream_come_back_under_a_small_limit, .traits = PRELOADED,
+     .settings = "GPUSHIM_POOL_LIMIT=4M GPUSHIM_POOL_DECAY=off")
+{
+    CUstream consumer = new_stream();
+    CUevent done = new_event();
+
+    for (int i = 0; i < 100; i++) {
+        CUdeviceptr block = take(ASYNC, 3 * MIB);
+
+        OK(cuStreamSynchronize(work));
+        OK(cuMemFreeAsync(block, consumer));
+        OK(cuEventRecord(done, consumer));
+        OK(cuEventSynchronize(done));
+    }
+    expect_figure("over_limit", 0, 0);
+    expect_figure("hits", 98, 99);
+}
+
 struct tenant {
     CUdeviceptr block;
     size_t size;

@@ -1,0 +1,10 @@
+/* The open stream captures. The driver has no query for them, so each begin and end is noted. */
+#ifndef GPUSHIM_POOL_GATE_CAPTURE_H
+#define GPUSHIM_POOL_GATE_CAPTURE_H
+
+#include "pool/common/state.h"
+
+/* A capture also ends with its context. */
+void capture_drop_context(CUcontext context);
+
+#endif
