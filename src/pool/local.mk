@@ -25,6 +25,8 @@ src_pool_libpool_la_SOURCES = \
 	src/pool/common/bias.h \
 	src/pool/common/card.c \
 	src/pool/common/card.h \
+	src/pool/common/ledger.c \
+	src/pool/common/ledger.h \
 	src/pool/common/request.c \
 	src/pool/common/request.h \
 	src/pool/common/state.h \

@@ -1,5 +1,4 @@
 /* Answers about addresses and driver pools, as the driver would give them without the pool. */
-#include "base/clock.h"
 #include "pool/async/arena.h"
 #include "pool/gate/gate.h"
 #include "pool/idle/trim.h"
@@ -9,8 +8,6 @@
 
 /* Far above the driver's own buffer ids, which count up from 1. */
 #define FIRST_ID (1ULL << 48)
-
-#define CHANGE_PATIENCE_NS (1 * NS_PER_S)
 
 POOL_STATE static _Atomic uint64_t ids_given;
 
@@ -87,28 +84,35 @@ void pool_exporting(CUdeviceptr address)
         barriers_finish(thread_self());
 }
 
-/*
- * The driver counts whole segments as used, beside whatever was forwarded to it. Its count and the
- * ledger's agree only between growths and releases, which any thread may be making.
- */
-static CUresult used_bytes(CUmemoryPool pool, const struct ledger *ledger, cuuint64_t *used)
+struct use {
+    CUmemoryPool pool;
+    const struct ledger *ledger;
+    cuuint64_t bytes;
+    CUresult result;
+};
+
+/* The driver counts whole segments as used, beside whatever was forwarded to it. */
+static bool read_use(void *argument)
 {
-    uint64_t start = clock_now_ns();
+    struct use *use = argument;
 
-    for (unsigned round = 0;; lock_pause(&round)) {
-        uint64_t ended = atomic_load(&ledger->changes_ended);
-        CUresult result = device.pool_attribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, used);
-
-        if (result != CUDA_SUCCESS)
-            return result;
-        *used = *used - smaller(atomic_load(&ledger->reserved), *used) + ledger_live(ledger);
-        if (atomic_load(&ledger->changes_begun) == ended ||
-            clock_now_ns() - start > CHANGE_PATIENCE_NS)
-            return result;
-    }
+    use->result = device.pool_attribute(use->pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &use->bytes);
+    use->bytes -= smaller(atomic_load(&use->ledger->reserved), use->bytes);
+    use->bytes += ledger_live(use->ledger);
+    return use->result == CUDA_SUCCESS;
 }
 
-static CUresult most_used_bytes(CUmemoryPool pool, const struct ledger *ledger, cuuint64_t *most)
+static CUresult used_bytes(CUmemoryPool pool, struct ledger *ledger, cuuint64_t *used)
+{
+    struct use use = {pool, ledger, 0, CUDA_SUCCESS};
+
+    ledger_read_between_changes(ledger, read_use, &use);
+    if (use.result == CUDA_SUCCESS)
+        *used = use.bytes;
+    return use.result;
+}
+
+static CUresult most_used_bytes(CUmemoryPool pool, struct ledger *ledger, cuuint64_t *most)
 {
     cuuint64_t used;
     CUresult result = used_bytes(pool, ledger, &used);
@@ -123,7 +127,7 @@ static CUresult most_used_bytes(CUmemoryPool pool, const struct ledger *ledger, 
 
 CUresult pool_source_attribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value)
 {
-    const struct source *source = value ? source_find(pool) : NULL;
+    struct source *source = value ? source_find(pool) : NULL;
 
     if (source && attribute == CU_MEMPOOL_ATTR_USED_MEM_CURRENT)
         return used_bytes(pool, &source->ledger, value);

@@ -1,14 +1,11 @@
 #include "pool/common/usage.h"
 
-#include "pool/observe.h"
-
 /* How many figures may be read for the sake of exact peaks, between two renewals. */
 #define ALLOWANCE 50000
 
 /* Adding up this few, with no ceiling to lower, is too cheap to count. */
 #define FEW 8
 
-POOL_STATE struct ledger total_ledger;
 POOL_STATE static _Atomic(struct usage *) usages;
 POOL_STATE static _Atomic uint64_t spent;
 
@@ -73,25 +70,6 @@ uint64_t ledger_live(const struct ledger *ledger)
         if (ledger == &total_ledger || usage->ledger == ledger)
             live += PEEK(usage->live);
     return live;
-}
-
-static void add_reserved(struct ledger *ledger, uint64_t bytes)
-{
-    atomic_raise(&ledger->peak_reserved, atomic_fetch_add(&ledger->reserved, bytes) + bytes);
-}
-
-void ledger_reserve(struct ledger *ledger, CUdeviceptr address, uint64_t bytes)
-{
-    add_reserved(ledger, bytes);
-    add_reserved(&total_ledger, bytes);
-    pool_tell(NEWS_GROWTH, address, bytes);
-}
-
-void ledger_unreserve(struct ledger *ledger, CUdeviceptr address, uint64_t bytes)
-{
-    atomic_fetch_sub(&ledger->reserved, bytes);
-    atomic_fetch_sub(&total_ledger.reserved, bytes);
-    pool_tell(NEWS_RELEASE, address, bytes);
 }
 
 void ledger_reset_peaks(struct ledger *ledger)
