@@ -127,8 +127,15 @@ static CUresult most_used_bytes(CUmemoryPool pool, struct ledger *ledger, cuuint
 
 CUresult pool_source_attribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value)
 {
-    struct source *source = value ? source_find(pool) : NULL;
+    /* A default pool becomes a source at its first request, which another thread may be making. */
+    if (!value || !source_find(pool)) {
+        CUresult result = device.pool_attribute(pool, attribute, value);
 
+        if (result != CUDA_SUCCESS || !source_find(pool))
+            return result;
+    }
+
+    struct source *source = source_find(pool);
     if (source && attribute == CU_MEMPOOL_ATTR_USED_MEM_CURRENT)
         return used_bytes(pool, &source->ledger, value);
     if (source && attribute == CU_MEMPOOL_ATTR_USED_MEM_HIGH)

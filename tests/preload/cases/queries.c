@@ -136,26 +136,47 @@ CASE(pool_counters_and_trim)
     EXPECT(pool_counter(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD), UINT64_MAX);
 }
 
-static atomic_bool grown_enough;
+static atomic_bool asked_enough;
+static atomic_int growths;
 
+/* With a limit of 0, each block takes a segment and gives it back. */
 static void grow_and_shrink(void *unused)
 {
     (void)unused;
-    for (int i = 0; i < (sim ? 20000 : 200); i++)
+    for (; !asked_enough; growths++)
         warm(ASYNC, 4096);
-    grown_enough = true;
 }
 
-/* With no limit to keep it under, each block takes a segment and gives it back. */
-CASE(pool_counters_never_show_a_segment_on_its_way, .traits = PRELOADED,
-     .settings = "GPUSHIM_POOL_LIMIT=0")
+static void ask_while_the_pool_changes(int rounds)
 {
     CUmemoryPool pool = default_pool();
     pthread_t thread = start_thread(grow_and_shrink, NULL);
 
-    while (!grown_enough && WITHIN(pool_counter(pool, USED), 0, 4096))
-        continue;
+    for (int asked = 0; (asked < rounds || growths < rounds) && !any_check_failed(); asked++)
+        WITHIN(pool_counter(pool, USED), 0, 4096);
+    asked_enough = true;
     pthread_join(thread, NULL);
+}
+
+CASE(pool_counters_never_show_a_segment_on_its_way, .traits = PRELOADED,
+     .settings = "GPUSHIM_POOL_LIMIT=0")
+{
+    ask_while_the_pool_changes(sim ? 5000 : 200);
+}
+
+static CUresult slow_down_pool_calls(const char *name)
+{
+    if (strstr(name, "Pool") || strstr(name, "Free"))
+        usleep(1000);
+    return CUDA_SUCCESS;
+}
+
+/* The pool is never still for as long as one question takes. */
+CASE(pool_counters_are_not_starved_by_growth, .traits = SIMULATED | PRELOADED,
+     .settings = "GPUSHIM_POOL_LIMIT=0")
+{
+    sim->observe(slow_down_pool_calls);
+    ask_while_the_pool_changes(50);
 }
 
 static void expect_current_pool(CUmemoryPool pool)
