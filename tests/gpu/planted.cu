@@ -1,12 +1,8 @@
 // Memory bugs for compute-sanitizer to find, each a write of one word.
 //
 //     planted plain|async none|overrun|neighbour|after-free
-//
-// It leaves its environment and its memory map in PID.environ and PID.maps, which show how the
-// sanitizer attached.
 #include "../../examples/example.h"
 
-#include <fstream>
 #include <string>
 #include <unistd.h>
 
@@ -39,23 +35,6 @@ static cudaError_t write_to(char *where)
     return cudaStreamSynchronize(stream);
 }
 
-static void save_surroundings()
-{
-    std::string pid = std::to_string(getpid());
-    printf("pid %s\n", pid.c_str());
-    fflush(stdout);
-    std::ofstream(pid + ".maps") << std::ifstream("/proc/self/maps").rdbuf();
-    std::ofstream variables(pid + ".environ");
-    for (char **entry = environ; *entry; entry++) {
-        // Results get passed around, and other variables may hold secrets.
-        std::string text = *entry, name = text.substr(0, text.find('='));
-        bool tells = false;
-        for (const char *word : {"SANITIZER", "INJECTION", "TRACKING", "LD_", "GPUSHIM"})
-            tells |= name.find(word) != std::string::npos;
-        variables << (tells ? text : name) << '\n';
-    }
-}
-
 int main(int argc, char **argv)
 {
     std::string family = argc == 3 ? argv[1] : "", bug = argc == 3 ? argv[2] : "";
@@ -66,7 +45,7 @@ int main(int argc, char **argv)
     }
     in_order = family == "async";
     stream = create_stream();
-    save_surroundings();
+    printf("pid %d\n", getpid());
 
     // A pool would serve the first block from this one, which is large enough to hide an overrun.
     give(take(WHOLE));

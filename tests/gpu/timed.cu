@@ -1,5 +1,5 @@
 // GPU work whose amount is known beforehand, for the checks of GPUSHIM_KERNELS.
-#include "../../examples/example.h"
+#include "pattern.cuh"
 
 #include <cstring>
 #include <nvtx3/nvToolsExt.h>
@@ -7,18 +7,9 @@
 #include <unistd.h>
 #include <vector>
 
-using nanoseconds = unsigned long long;
-
-__device__ nanoseconds now()
-{
-    nanoseconds time;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
-    return time;
-}
-
 template <int MICROSECONDS> __global__ void spin()
 {
-    for (nanoseconds end = now() + MICROSECONDS * 1000ULL; now() < end;)
+    for (auto end = device_ns() + MICROSECONDS * 1000ULL; device_ns() < end;)
         continue;
 }
 

@@ -1,7 +1,7 @@
 # The simulated driver, once for each version that it poses as (see sim.h). Never installed:
 # -rpath only makes libtool build a shared library.
-noinst_LTLIBRARIES += tests/sim/libmodel.la
-tests_sim_libmodel_la_SOURCES = \
+noinst_LTLIBRARIES += tests/sim/libsimulator.la
+tests_sim_libsimulator_la_SOURCES = \
 	tests/sim/block.c \
 	tests/sim/calls.h \
 	tests/sim/capture.c \
@@ -30,22 +30,22 @@ noinst_LTLIBRARIES += tests/sim/libcuda.la
 tests_sim_libcuda_la_SOURCES = tests/sim/entry.c
 tests_sim_libcuda_la_CPPFLAGS = $(AM_CPPFLAGS) -DSIM_VERSION=13000
 tests_sim_libcuda_la_LDFLAGS = $(SIM_LDFLAGS)
-tests_sim_libcuda_la_LIBADD = tests/sim/libmodel.la
+tests_sim_libcuda_la_LIBADD = tests/sim/libsimulator.la
 
 noinst_LTLIBRARIES += tests/sim/11.8/libcuda.la
 tests_sim_11_8_libcuda_la_SOURCES = tests/sim/entry.c
 tests_sim_11_8_libcuda_la_CPPFLAGS = $(AM_CPPFLAGS) -DSIM_VERSION=11080
 tests_sim_11_8_libcuda_la_LDFLAGS = $(SIM_LDFLAGS)
-tests_sim_11_8_libcuda_la_LIBADD = tests/sim/libmodel.la
+tests_sim_11_8_libcuda_la_LIBADD = tests/sim/libsimulator.la
 
 noinst_LTLIBRARIES += tests/sim/12.0/libcuda.la
 tests_sim_12_0_libcuda_la_SOURCES = tests/sim/entry.c
 tests_sim_12_0_libcuda_la_CPPFLAGS = $(AM_CPPFLAGS) -DSIM_VERSION=12000
 tests_sim_12_0_libcuda_la_LDFLAGS = $(SIM_LDFLAGS)
-tests_sim_12_0_libcuda_la_LIBADD = tests/sim/libmodel.la
+tests_sim_12_0_libcuda_la_LIBADD = tests/sim/libsimulator.la
 
 noinst_LTLIBRARIES += tests/sim/future/libcuda.la
 tests_sim_future_libcuda_la_SOURCES = tests/sim/entry.c
 tests_sim_future_libcuda_la_CPPFLAGS = $(AM_CPPFLAGS) -DSIM_VERSION=14000
 tests_sim_future_libcuda_la_LDFLAGS = $(SIM_LDFLAGS)
-tests_sim_future_libcuda_la_LIBADD = tests/sim/libmodel.la
+tests_sim_future_libcuda_la_LIBADD = tests/sim/libsimulator.la

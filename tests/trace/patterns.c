@@ -59,40 +59,57 @@ void run_mix(long steps)
     churn(steps, new_stream());
 }
 
-/* One stream allocates and another uses and frees. With `sim`, that one runs only at each sync. */
-static void pipeline(long steps, const struct sim_controls *sim)
+enum consumer {
+    RACING,  /* runs as fast as the device does */
+    PACED,   /* is waited for after each free, by an event, which tells the pool nothing */
+    LAGGING, /* runs only at each sync; needs the simulated driver */
+};
+
+/* One stream allocates, and another uses and frees. */
+static void pipeline(long steps, enum consumer kind)
 {
+    const struct sim_controls *sim = sim_find();
     CUstream producer = new_stream(), consumer = new_stream();
-    struct sim_hold *held = sim ? sim->hold(consumer) : NULL;
+    struct sim_hold *held = kind == LAGGING ? sim->hold(consumer) : NULL;
+    long steps_per_sync = kind == LAGGING ? STEPS_PER_SYNC / 5 : STEPS_PER_SYNC;
     uint64_t seed = 2;
-    CUevent ready;
-    OK(cuEventCreate(&ready, CU_EVENT_DISABLE_TIMING));
+    CUevent event;
+    OK(cuEventCreate(&event, CU_EVENT_DISABLE_TIMING));
     for (long step = 1; step <= steps; step++) {
         CUdeviceptr block;
         size_t size = random_size(&seed);
         OK(cuMemAllocAsync(&block, size, producer));
-        OK(cuEventRecord(ready, producer));
-        OK(cuStreamWaitEvent(consumer, ready, 0));
-        OK(cuMemsetD8Async(block, 1, sim_find() ? 1 : size, consumer));
+        OK(cuEventRecord(event, producer));
+        OK(cuStreamWaitEvent(consumer, event, 0));
+        OK(cuMemsetD8Async(block, 1, sim ? 1 : size, consumer));
         OK(cuMemFreeAsync(block, consumer));
-        if (step % (sim ? STEPS_PER_SYNC / 5 : STEPS_PER_SYNC) != 0 && step != steps)
+        if (kind == PACED) {
+            OK(cuEventRecord(event, consumer));
+            OK(cuEventSynchronize(event));
+        }
+        if (step % steps_per_sync != 0 && step != steps)
             continue;
-        if (sim)
+        if (held)
             sim->release(held);
         OK(cuStreamSynchronize(consumer));
-        held = sim && step != steps ? sim->hold(consumer) : NULL;
+        held = held && step != steps ? sim->hold(consumer) : NULL;
     }
 }
 
 void run_cross(long steps)
 {
-    pipeline(steps, NULL);
+    pipeline(steps, RACING);
+}
+
+void run_paced(long steps)
+{
+    pipeline(steps, PACED);
 }
 
 void run_lagging(long steps)
 {
     OK(!sim_find());
-    pipeline(steps, sim_find());
+    pipeline(steps, LAGGING);
 }
 
 void run_pauses(long rounds)

@@ -40,19 +40,13 @@ static const struct {
     const char *name;
     void (*run)(long count);
 } workloads[] = {
-    {"pairs", pairs},
-    {"plain", run_plain},
-    {"mix", run_mix},
-    {"cross", run_cross},
-    {"lagging", run_lagging},
-    {"pauses", run_pauses},
-    {"handover", run_handover},
-    {"tour", run_tour},
-    {"cost", run_cost},
-    {"killed", run_killed},
-    {"exit", run_exit},
-    {"fork", run_fork},
-    {"descriptors", run_descriptors},
+    {"pairs", pairs},       {"plain", run_plain},
+    {"mix", run_mix},       {"cross", run_cross},
+    {"paced", run_paced},   {"lagging", run_lagging},
+    {"pauses", run_pauses}, {"handover", run_handover},
+    {"tour", run_tour},     {"cost", run_cost},
+    {"killed", run_killed}, {"exit", run_exit},
+    {"fork", run_fork},     {"descriptors", run_descriptors},
     {"full", run_full},
 };
 

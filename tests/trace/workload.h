@@ -20,6 +20,7 @@ void pairs(long count);
 void run_plain(long steps);
 void run_mix(long steps);
 void run_cross(long steps);
+void run_paced(long steps);
 void run_lagging(long steps);
 void run_pauses(long rounds);
 void run_handover(long steps);

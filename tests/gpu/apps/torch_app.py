@@ -57,7 +57,7 @@ def graphs():
     with torch.cuda.graph(graph, stream=side):
         step(model, images, targets)
         # Autograd's thread needs the interpreter to drop its last tensors. If the capture ended
-        # first, it would free a graph's memory outside the graph, which the driver refuses.
+        # first, it would free a graph's memory outside the graph and abort, even with no shim.
         time.sleep(0.5)
     for _ in range(STEPS):
         images.copy_(make_batch(32)[0])
