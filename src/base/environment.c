@@ -125,12 +125,8 @@ static void check_name(const char *entry)
     text_add_bytes(&text, entry, strcspn(entry, "="));
     text = text_in(prefix, sizeof prefix);
     text_add(&text, name);
-    if (!ascii_equal_ignoring_case(prefix, PREFIX))
-        return;
-    for (size_t i = 0; i < SETTING_COUNT; i++)
-        if (strcmp(name, setting_table[i].name) == 0)
-            return;
-    warn_of_name(name);
+    if (ascii_equal_ignoring_case(prefix, PREFIX) && !setting_named(name))
+        warn_of_name(name);
 }
 
 static void warn_of_value(const struct setting *setting, const char *value)
@@ -187,10 +183,8 @@ void settings_load(void)
 void settings_peek(const char *name, struct settings *into)
 {
     int saved_errno = errno;
-    for (const struct setting *entry = setting_table; entry < setting_table + SETTING_COUNT;
-         entry++)
-        if (strcmp(entry->name, name) == 0 &&
-            !setting_parse(entry, lookup(trusted_environment(), name), into))
-            setting_parse(entry, "", into);
+    const struct setting *setting = setting_named(name);
+    if (setting && !setting_parse(setting, lookup(trusted_environment(), name), into))
+        setting_parse(setting, "", into);
     errno = saved_errno;
 }

@@ -216,6 +216,14 @@ const struct setting setting_table[] = {
      TYPE(choice, .choices = {"off", "warn", "info", "debug"}, .has_off = true), FIELD(log)},
 };
 
+const struct setting *setting_named(const char *name)
+{
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        if (strcmp(setting_table[i].name, name) == 0)
+            return &setting_table[i];
+    return NULL;
+}
+
 size_t setting_trim(const char **value)
 {
     static const char blanks[] = " \t\r\n";

@@ -104,6 +104,9 @@ struct setting {
 #define SETTING_COUNT 15
 extern HIDDEN const struct setting setting_table[SETTING_COUNT];
 
+/* Null if there is none of that name. */
+const struct setting *setting_named(const char *name);
+
 /* Moves past leading blanks, and returns the length without trailing ones. */
 size_t setting_trim(const char **value);
 

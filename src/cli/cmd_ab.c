@@ -17,15 +17,12 @@
 
 static void add_extra_modes(struct trial *trial, const char *setting_name)
 {
-    for (size_t i = 0; i < SETTING_COUNT; i++) {
-        const struct setting *setting = &setting_table[i];
-        if (strcmp(setting->name, setting_name) != 0 || trial->invocation->settings[i])
-            continue;
-        for (const char *const *choice = setting_choices(setting); *choice; choice++)
-            if (strcmp(*choice, setting->fallback) != 0)
-                trial->modes[trial->mode_count++] =
-                    (struct mode){.name = *choice, .setting = setting};
-    }
+    const struct setting *setting = setting_named(setting_name);
+    if (trial->invocation->settings[setting - setting_table])
+        return;
+    for (const char *const *choice = setting_choices(setting); *choice; choice++)
+        if (strcmp(*choice, setting->fallback) != 0)
+            trial->modes[trial->mode_count++] = (struct mode){.name = *choice, .setting = setting};
 }
 
 static bool plan(struct trial *trial)

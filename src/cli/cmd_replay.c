@@ -20,14 +20,6 @@ struct request {
     const char *decay;
 };
 
-static const struct setting *setting_named(const char *name)
-{
-    const struct setting *setting = setting_table;
-    while (strcmp(setting->name, name) != 0)
-        setting++;
-    return setting;
-}
-
 static bool parse_as(const struct invocation *invocation, const char *flag, const char *name,
                      const char *value)
 {

@@ -6,6 +6,7 @@
 #include "cli/output/export.h"
 #include "cli/output/findings.h"
 #include "cli/output/sink.h"
+#include "cli/output/sites_json.h"
 
 #include <string.h>
 
@@ -35,9 +36,9 @@ static void write_page(struct text *out, const struct record *record, char *labe
 }
 
 /* The flag's parser has seen to it that the key is one of them. */
-static enum table table_named(const char *key)
+static enum table_kind table_named(const char *key)
 {
-    enum table table = TABLE_CALLS;
+    enum table_kind table = TABLE_CALLS;
     while (key && table + 1 < TABLE_COUNT && strcmp(key, table_words[table].key) != 0)
         table++;
     return table;
@@ -48,7 +49,7 @@ static bool export_table(const struct invocation *invocation, const struct repor
 {
     const char *rows = invocation_value(invocation, "rows");
     const char *call = invocation_value(invocation, "call");
-    enum table table = table_named(rows);
+    enum table_kind table = table_named(rows);
     if (!is_csv && table == TABLE_RANGE_CALLS)
         return command_misused(invocation->command, "the calls in a range have no histograms");
     if (table != TABLE_CALLS && report->activity.gpu.coverage == COVERAGE_OFF)

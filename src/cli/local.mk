@@ -60,6 +60,7 @@ src_cli_libcli_la_SOURCES = \
 	src/cli/output/export.c src/cli/output/export.h \
 	src/cli/output/findings.c src/cli/output/findings.h \
 	src/cli/output/sink.c src/cli/output/sink.h \
+	src/cli/output/sites_json.c src/cli/output/sites_json.h \
 	src/cli/output/tables.c src/cli/output/tables.h \
 	src/cli/output/terminal.c src/cli/output/terminal.h \
 	src/cli/run/child.c src/cli/run/child.h \

@@ -4,6 +4,7 @@
 #include "cli/output/emit.h"
 #include "cli/output/export.h"
 #include "cli/output/findings.h"
+#include "cli/output/sites_json.h"
 #include "fuzz.h"
 
 const char *const fuzz_words[] = {"0",        "7",    "9223372036854775807",
@@ -46,7 +47,7 @@ static void show(const struct record *record)
     struct screen screen = {.columns = NARROW_COLUMNS, .utf8 = true};
     out.drain = check_for_escapes;
     report_write_summary(&out, &record->report, NULL, screen);
-    for (enum table table = 0; table < TABLE_COUNT; table++) {
+    for (enum table_kind table = 0; table < TABLE_COUNT; table++) {
         export_csv(&out, &record->report, table, NULL);
         export_hgrm(&out, &record->report, table, NULL);
     }

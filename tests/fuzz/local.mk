@@ -21,7 +21,7 @@ tests_fuzz_fuzz_reader_LDADD = $(CLI_LIBS) -ljansson
 FUZZ_CLI_PARTS = memory \
 	compare/comparison compare/comparison_json compare/comparison_text compare/gate \
 	compare/metrics compare/sample \
-	output/emit output/export output/findings output/tables output/terminal \
+	output/emit output/export output/findings output/sites_json output/tables output/terminal \
 	input/document input/inputs input/reader input/record input/sections input/sites input/triples
 FUZZ_FILES = $(srcdir)/src/base/*.c $(srcdir)/src/report/*.c \
 	$(FUZZ_CLI_PARTS:%=$(srcdir)/src/cli/%.c) src/cli/page_files.c

@@ -32,7 +32,7 @@ static void free_rows(struct compared_row *rows, size_t side_count)
 
 void comparison_free(struct comparison *comparison)
 {
-    for (enum table table = 0; table < TABLE_COUNT; table++)
+    for (enum table_kind table = 0; table < TABLE_COUNT; table++)
         free_rows(comparison->tables[table], comparison->side_count);
     for (size_t i = 0; i < comparison->side_count; i++) {
         struct side *side = &comparison->sides[i];
@@ -59,7 +59,7 @@ static struct compared_row *find_row(struct compared_row *rows, const char *name
 }
 
 struct compared_row *comparison_find(const struct comparison *comparison, const char *name,
-                                     enum table *table)
+                                     enum table_kind *table)
 {
     for (*table = 0; *table < TABLE_COUNT; (*table)++) {
         struct compared_row *row = find_row(comparison->tables[*table], name);
@@ -73,7 +73,7 @@ struct compared_row *comparison_find(const struct comparison *comparison, const 
 /* One side's cells in one table. */
 struct column {
     struct comparison *comparison;
-    enum table table;
+    enum table_kind table;
     size_t side;
 };
 
@@ -114,7 +114,7 @@ bool comparison_add_run(struct comparison *comparison, size_t side, const struct
         if (!isnan(value))
             sample_add(&comparison->sides[side].figures[figure], value);
     }
-    for (enum table table = 0; table < TABLE_COUNT; table++)
+    for (enum table_kind table = 0; table < TABLE_COUNT; table++)
         table_visit(&run->report, table, add_to_cell, &(struct column){comparison, table, side});
     return inputs_add(&comparison->sides[side].sum, run, path);
 }
@@ -310,7 +310,7 @@ static void note_simulation(struct comparison *comparison)
     free(letters);
 }
 
-static void finish_table(struct comparison *comparison, enum table table)
+static void finish_table(struct comparison *comparison, enum table_kind table)
 {
     struct column column = {comparison, table, 0};
     for (; column.side < comparison->side_count; column.side++)
@@ -325,7 +325,7 @@ void comparison_finish(struct comparison *comparison)
 {
     for (size_t i = 0; i < comparison->side_count; i++)
         record_seal(&comparison->sides[i].sum);
-    for (enum table table = 0; table < TABLE_COUNT; table++)
+    for (enum table_kind table = 0; table < TABLE_COUNT; table++)
         finish_table(comparison, table);
     if (comparison->side_count == 1) {
         findings_of_activity(&comparison->findings, "The program", &comparison->sides[0].sum);

@@ -65,7 +65,7 @@ void comparison_finish(struct comparison *comparison);
 
 /* In the first table that has the name, which is then *table. */
 struct compared_row *comparison_find(const struct comparison *comparison, const char *name,
-                                     enum table *table);
+                                     enum table_kind *table);
 
 static inline char side_letter(size_t side)
 {

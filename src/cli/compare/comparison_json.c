@@ -78,7 +78,7 @@ static json_t *buckets_to_json(const struct histogram *histogram)
     return buckets;
 }
 
-static json_t *row_to_json(const struct compared_row *row, size_t side_count, enum table table,
+static json_t *row_to_json(const struct compared_row *row, size_t side_count, enum table_kind table,
                            struct histogram *scratch)
 {
     json_t *sides = json_array();
@@ -103,7 +103,7 @@ static json_t *row_to_json(const struct compared_row *row, size_t side_count, en
                      emit_string(row->kind), "sides", sides);
 }
 
-static json_t *table_to_json(const struct comparison *comparison, enum table table)
+static json_t *table_to_json(const struct comparison *comparison, enum table_kind table)
 {
     struct histogram scratch = {0};
     json_t *rows = json_array();
@@ -129,7 +129,7 @@ json_t *comparison_to_json(const struct comparison *comparison)
                               "version", 1, "sides", sides, "differences", differences, "findings",
                               emit_strings(&comparison->findings), "notes",
                               emit_strings(&comparison->notes), "figures", figures);
-    for (enum table table = 0; table < TABLE_COUNT; table++)
+    for (enum table_kind table = 0; table < TABLE_COUNT; table++)
         json_object_set_new(whole, table_words[table].key, table_to_json(comparison, table));
     return whole;
 }

@@ -21,7 +21,7 @@ struct shown {
     size_t count;
 };
 
-static struct shown shown_in(enum table table)
+static struct shown shown_in(enum table_kind table)
 {
     if (table == TABLE_COPIES)
         return (struct shown){{METRIC_CALLS, METRIC_TOTAL, METRIC_P50, SHOWN_BYTES}, 4};
@@ -179,7 +179,7 @@ static const struct sample *sample_in(const struct cell *cell, enum metric metri
     return metric == SHOWN_BYTES ? &cell->bytes : &cell->metrics[metric];
 }
 
-static void add_name(struct view *view, enum table table, const char *name)
+static void add_name(struct view *view, enum table_kind table, const char *name)
 {
     size_t margin = margin_columns(view->screen);
     bool is_long = table != TABLE_CALLS && text_columns(name, view->screen.utf8) > margin;
@@ -194,7 +194,7 @@ static void add_name(struct view *view, enum table table, const char *name)
     }
 }
 
-static void add_row(struct view *view, enum table table, const struct compared_row *row)
+static void add_row(struct view *view, enum table_kind table, const struct compared_row *row)
 {
     struct shown shown = shown_in(table);
     add_name(view, table, row->name);
@@ -213,7 +213,7 @@ static void add_row(struct view *view, enum table table, const struct compared_r
     view->blanks = 0;
 }
 
-static void add_rows(struct view *view, enum table table)
+static void add_rows(struct view *view, enum table_kind table)
 {
     const struct compared_row *rows = view->comparison->tables[table];
     const char *title = table_words[table].heading;
@@ -290,7 +290,7 @@ void comparison_write_text(struct text *out, const struct comparison *comparison
     add_charts(&view, comparison->tables[TABLE_CALLS]);
     if (is_shown(comparison, FIGURE_BUSY, "gpu"))
         add_figures(&view, "gpu");
-    for (enum table table = TABLE_KERNELS; table < TABLE_COUNT; table++)
+    for (enum table_kind table = TABLE_KERNELS; table < TABLE_COUNT; table++)
         add_rows(&view, table);
     add_figures(&view, "pool");
     findings_write(out, screen, "findings", &comparison->findings);

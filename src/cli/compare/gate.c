@@ -141,7 +141,7 @@ static const struct sample *sample_of(const struct gate *gate, const struct comp
     static const struct sample never_called = {&zero, 1};
     if (!gate->call)
         return &comparison->sides[side].figures[gate->figure];
-    enum table table;
+    enum table_kind table;
     const struct compared_row *row = comparison_find(comparison, gate->call, &table);
     return row ? &row->cells[side].metrics[gate->metric] : &never_called;
 }
@@ -149,7 +149,7 @@ static const struct sample *sample_of(const struct gate *gate, const struct comp
 bool gate_applies(const struct gate *gate, const struct comparison *comparison,
                   struct problem *problem)
 {
-    enum table table = TABLE_CALLS;
+    enum table_kind table = TABLE_CALLS;
     bool is_found = gate->call && comparison_find(comparison, gate->call, &table);
     if (table == TABLE_RANGE_CALLS && gate->metric > METRIC_MEAN)
         return refuse(problem, "a call in a range has only count, total and mean");

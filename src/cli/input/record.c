@@ -220,10 +220,8 @@ static int by_text(const void *a, const void *b)
 
 static size_t place_of(const struct record_setting *setting)
 {
-    size_t place = 0;
-    while (place < SETTING_COUNT && strcmp(setting_table[place].name, setting->name) != 0)
-        place++;
-    return place;
+    const struct setting *known = setting_named(setting->name);
+    return known ? (size_t)(known - setting_table) : SETTING_COUNT;
 }
 
 static int as_in_the_manual(const struct record_setting *a, const struct record_setting *b)

@@ -5,8 +5,6 @@
 #include "cli/memory.h"
 #include "report/sites.h"
 
-#include <jansson.h>
-
 /* Later sites share one more. */
 #define SITES_MOST 100000
 #define SITES_MOST_FRAMES 256
@@ -32,8 +30,5 @@ bool sites_add(struct sites *sum, const struct sites *part);
 
 /* The view lasts until the sites change. */
 void sites_seal(struct sites *sites, struct report_sites *view);
-
-/* For the page. The caller releases the result. */
-json_t *sites_to_json(const struct report_sites *sites);
 
 #endif

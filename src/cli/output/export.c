@@ -25,7 +25,7 @@ static void add_cell(struct text *out, const char *name)
 
 struct writing {
     struct text *out;
-    enum table table;
+    enum table_kind table;
     const char *only;
     double all_ns;
     size_t written;
@@ -64,7 +64,8 @@ static void add_csv_row(const struct table_row *row, void *context)
     text_add(out, "\n");
 }
 
-void export_csv(struct text *out, const struct report *report, enum table table, const char *only)
+void export_csv(struct text *out, const struct report *report, enum table_kind table,
+                const char *only)
 {
     struct writing writing = {.out = out, .table = table, .only = only};
     text_add(out, "Time (%),Total Time (ns),Num Calls,Avg (ns),Med (ns),Min (ns),Max (ns),"
@@ -134,7 +135,8 @@ static void add_hgrm_row(const struct table_row *row, void *context)
     add_distribution(writing->out, row->histogram);
 }
 
-void export_hgrm(struct text *out, const struct report *report, enum table table, const char *only)
+void export_hgrm(struct text *out, const struct report *report, enum table_kind table,
+                 const char *only)
 {
     table_visit(report, table, add_hgrm_row, &(struct writing){.out = out, .only = only});
 }

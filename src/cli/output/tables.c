@@ -35,7 +35,8 @@ static void visit_inner_calls(const struct activity_row *range, table_visitor *v
     }
 }
 
-void table_visit(const struct report *report, enum table table, table_visitor *visit, void *context)
+void table_visit(const struct report *report, enum table_kind table, table_visitor *visit,
+                 void *context)
 {
     for (size_t i = 0; table == TABLE_CALLS && i < report->call_count; i++) {
         const struct report_call *call = &report->calls[i];
@@ -66,13 +67,13 @@ static void cross_off(const struct table_row *row, void *context)
         *wanted = NULL;
 }
 
-bool table_has(const struct report *report, enum table table, const char *name)
+bool table_has(const struct report *report, enum table_kind table, const char *name)
 {
     table_visit(report, table, cross_off, &name);
     return !name;
 }
 
-bool table_was_recorded(const struct report *report, enum table table)
+bool table_was_recorded(const struct report *report, enum table_kind table)
 {
     enum coverage coverage = report->activity.gpu.coverage;
     if (table == TABLE_KERNELS || table == TABLE_COPIES)

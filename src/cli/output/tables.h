@@ -4,7 +4,7 @@
 
 #include "report/report.h"
 
-enum table {
+enum table_kind {
     TABLE_CALLS,
     TABLE_KERNELS,  /* their time on the GPU */
     TABLE_LAUNCHES, /* by kernel */
@@ -37,12 +37,12 @@ struct table_row {
 
 typedef void table_visitor(const struct table_row *row, void *context);
 
-void table_visit(const struct report *report, enum table table, table_visitor *visit,
+void table_visit(const struct report *report, enum table_kind table, table_visitor *visit,
                  void *context);
 
-bool table_has(const struct report *report, enum table table, const char *name);
+bool table_has(const struct report *report, enum table_kind table, const char *name);
 
 /* Whether the report would have the table's rows if the program had done any such thing. */
-bool table_was_recorded(const struct report *report, enum table table);
+bool table_was_recorded(const struct report *report, enum table_kind table);
 
 #endif
