@@ -20,13 +20,23 @@ ALWAYS_INLINE void timing_end(enum row row, uint64_t start)
         stats_record(row, clock_ticks() - start);
 }
 
-/* The end of every hook. */
+static NOINLINE __attribute__((cold, unused)) CUresult failed(CUresult result)
+{
+    pool_note_error(result);
+    return result;
+}
+
+/* The end of a hook that takes no timing here. Nothing has to be saved across a call. */
+ALWAYS_INLINE CUresult noted(CUresult result)
+{
+    return LIKELY(result == CUDA_SUCCESS) ? result : failed(result);
+}
+
+/* The end of a timed hook. */
 ALWAYS_INLINE CUresult finish(enum row row, uint64_t start, CUresult result)
 {
     timing_end(row, start);
-    if (UNLIKELY(result != CUDA_SUCCESS))
-        pool_note_error(result);
-    return result;
+    return noted(result);
 }
 
 /* Sets `result`, giving up idle memory for as long as that may help the call. */

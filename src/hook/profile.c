@@ -58,7 +58,7 @@ CUresult on_get_function(enum call_id call, CUfunction *function, CUmodule modul
     WITH_MEMORY(result, NEXT(ModuleGetFunction, call)(function, module, name));
     if (settings.kernels && result == CUDA_SUCCESS && !DRIVER(FuncGetName))
         symbols_note(*function, name);
-    return finish(NO_ROW, 0, result);
+    return noted(result);
 }
 
 void profile_launch(CUfunction function, uint64_t ticks)

@@ -10,6 +10,8 @@ src_pool_libpool_la_SOURCES = \
 	src/pool/async/arena.c \
 	src/pool/async/arena.h \
 	src/pool/async/async.h \
+	src/pool/async/borrow.c \
+	src/pool/async/borrow.h \
 	src/pool/async/free.c \
 	src/pool/async/heap.c \
 	src/pool/async/heap.h \

@@ -126,12 +126,13 @@ void pool_source_switched(void)
     stream_drop_all_routes();
 }
 
-/* Before the driver's call: afterwards, another thread's new pool could have the same handle. */
+/* Before the driver's call: afterwards, another thread's new pool could have the same handle. The
+ * driver will refuse a default pool. */
 void pool_source_destroying(CUmemoryPool pool)
 {
     struct source *source = source_find(pool);
 
-    if (!source)
+    if (!source || source_is_default(pool, source->ordinal))
         return;
     atomic_store(&source->handle, NULL);
     stream_drop_all_routes();

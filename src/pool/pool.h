@@ -123,8 +123,13 @@ struct pool_range pool_range_of(CUdeviceptr address);
 void pool_exporting(CUdeviceptr address);
 
 CUresult pool_source_attribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value);
-void pool_source_reset_peak(CUmemoryPool pool);
 void pool_source_trim(CUmemoryPool pool, size_t keep);
+
+/* Resets the peak of used bytes: the pool's together with the driver's, for which it calls `set`.
+ */
+typedef CUresult pool_attribute_setter(CUmemoryPool pool, CUmemPool_attribute attribute,
+                                       void *value);
+CUresult pool_source_reset_peak(CUmemoryPool pool, cuuint64_t *value, pool_attribute_setter *set);
 
 /* Releases all idle memory, with a short wait for frees in flight. False if the pool is halted. */
 bool pool_trim(uint64_t *released_bytes);

@@ -84,9 +84,10 @@ void pool_exporting(CUdeviceptr address)
         barriers_finish(thread_self());
 }
 
-struct use {
+/* A counter that takes both the driver's figure and the ledger's, so is handled between changes. */
+struct counter {
     CUmemoryPool pool;
-    const struct ledger *ledger;
+    struct ledger *ledger;
     cuuint64_t bytes;
     CUresult result;
 };
@@ -94,7 +95,7 @@ struct use {
 /* The driver counts whole segments as used, beside whatever was forwarded to it. */
 static bool read_use(void *argument)
 {
-    struct use *use = argument;
+    struct counter *use = argument;
 
     use->result = device.pool_attribute(use->pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &use->bytes);
     use->bytes -= smaller(atomic_load(&use->ledger->reserved), use->bytes);
@@ -102,27 +103,28 @@ static bool read_use(void *argument)
     return use->result == CUDA_SUCCESS;
 }
 
-static CUresult used_bytes(CUmemoryPool pool, struct ledger *ledger, cuuint64_t *used)
+static bool read_peak(void *argument)
 {
-    struct use use = {pool, ledger, 0, CUDA_SUCCESS};
+    struct counter *peak = argument;
+    cuuint64_t most = 0;
 
-    ledger_read_between_changes(ledger, read_use, &use);
-    if (use.result == CUDA_SUCCESS)
-        *used = use.bytes;
-    return use.result;
+    if (!read_use(peak))
+        return false;
+    peak->result = device.pool_attribute(peak->pool, CU_MEMPOOL_ATTR_USED_MEM_HIGH, &most);
+    most -= smaller(atomic_load(&peak->ledger->peak_reserved), most);
+    peak->bytes = larger(most, larger(peak->bytes, PEEK(peak->ledger->peak_live)));
+    return peak->result == CUDA_SUCCESS;
 }
 
-static CUresult most_used_bytes(CUmemoryPool pool, struct ledger *ledger, cuuint64_t *most)
+static CUresult read_counter(CUmemoryPool pool, struct source *source, bool (*read)(void *),
+                             cuuint64_t *bytes)
 {
-    cuuint64_t used;
-    CUresult result = used_bytes(pool, ledger, &used);
+    struct counter counter = {pool, &source->ledger, 0, CUDA_SUCCESS};
 
-    if (result == CUDA_SUCCESS)
-        result = device.pool_attribute(pool, CU_MEMPOOL_ATTR_USED_MEM_HIGH, most);
-    if (result == CUDA_SUCCESS)
-        *most = larger(*most - smaller(PEEK(ledger->peak_reserved), *most),
-                       larger(used, PEEK(ledger->peak_live)));
-    return result;
+    ledger_between_changes(counter.ledger, read, &counter);
+    if (counter.result == CUDA_SUCCESS)
+        *bytes = counter.bytes;
+    return counter.result;
 }
 
 CUresult pool_source_attribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value)
@@ -131,24 +133,44 @@ CUresult pool_source_attribute(CUmemoryPool pool, CUmemPool_attribute attribute,
     if (!value || !source_find(pool)) {
         CUresult result = device.pool_attribute(pool, attribute, value);
 
-        if (result != CUDA_SUCCESS || !source_find(pool))
+        if (result != CUDA_SUCCESS || !value || !source_find(pool))
             return result;
     }
 
     struct source *source = source_find(pool);
     if (source && attribute == CU_MEMPOOL_ATTR_USED_MEM_CURRENT)
-        return used_bytes(pool, &source->ledger, value);
+        return read_counter(pool, source, read_use, value);
     if (source && attribute == CU_MEMPOOL_ATTR_USED_MEM_HIGH)
-        return most_used_bytes(pool, &source->ledger, value);
+        return read_counter(pool, source, read_peak, value);
     if (source && attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)
         trim_source_as_driver_would(source);
     return device.pool_attribute(pool, attribute, value);
 }
 
-void pool_source_reset_peak(CUmemoryPool pool)
-{
-    struct source *source = source_find(pool);
+struct reset {
+    struct counter peak;
+    pool_attribute_setter *set;
+};
 
-    if (source)
-        ledger_reset_peaks(&source->ledger);
+static bool reset_peak(void *argument)
+{
+    struct reset *reset = argument;
+    struct counter *peak = &reset->peak;
+
+    peak->result = reset->set(peak->pool, CU_MEMPOOL_ATTR_USED_MEM_HIGH, &peak->bytes);
+    if (peak->result == CUDA_SUCCESS)
+        ledger_reset_peaks(peak->ledger);
+    return peak->result == CUDA_SUCCESS;
+}
+
+CUresult pool_source_reset_peak(CUmemoryPool pool, cuuint64_t *value, pool_attribute_setter *set)
+{
+    struct source *source = value ? source_find(pool) : NULL;
+
+    if (!source)
+        return set(pool, CU_MEMPOOL_ATTR_USED_MEM_HIGH, value);
+
+    struct reset reset = {{pool, &source->ledger, *value, CUDA_SUCCESS}, set};
+    ledger_between_changes(&source->ledger, reset_peak, &reset);
+    return reset.peak.result;
 }

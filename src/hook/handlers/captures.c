@@ -4,7 +4,7 @@
 static CUresult begun(enum call_id call, CUstream stream, CUresult result)
 {
     pool_capture_begun(call_stream(call, stream), result);
-    return finish(NO_ROW, 0, result);
+    return noted(result);
 }
 
 CUresult on_begin_capture(enum call_id call, CUstream stream)
@@ -43,5 +43,5 @@ CUresult on_end_capture(enum call_id call, CUstream stream, CUgraph *graph)
     CUresult result = NEXT(StreamEndCapture, call)(stream, graph);
 
     pool_capture_ended(call_stream(call, stream), result);
-    return finish(NO_ROW, 0, result);
+    return noted(result);
 }

@@ -286,5 +286,5 @@ CUresult on_enable_peer(enum call_id call, CUcontext peer, unsigned flags)
     WITH_MEMORY(result, NEXT(CtxEnablePeerAccess, call)(peer, flags));
     if (result == CUDA_SUCCESS)
         pool_peer_access_enabled();
-    return finish(NO_ROW, 0, result);
+    return noted(result);
 }

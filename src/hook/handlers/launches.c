@@ -48,7 +48,7 @@ static NOINLINE CUresult end_in_detail(const struct attempt *attempt, CUresult r
         stats_record(ROW_KERNEL_WAIT, launch->device_ticks);
     if (settings.kernels && launch->function && !launch->captured && result == CUDA_SUCCESS)
         profile_launch(launch->function, ticks);
-    return finish(NO_ROW, 0, result);
+    return noted(result);
 }
 
 ALWAYS_INLINE CUresult end(const struct attempt *attempt, CUresult result)

@@ -3,18 +3,6 @@
 #include "hook/handlers/observed.h"
 #include "hook/handlers/shortage.h"
 
-static NOINLINE __attribute__((cold)) CUresult failed(CUresult result)
-{
-    pool_note_error(result);
-    return result;
-}
-
-/* As finish(), but nothing has to be saved across a call. */
-ALWAYS_INLINE CUresult noted(CUresult result)
-{
-    return LIKELY(result == CUDA_SUCCESS) ? result : failed(result);
-}
-
 /* A hook's whole body. The one test that a hit pays for also decides whether it is timed. */
 #define ANSWER(row, pool_call, observed)          \
     if (LIKELY(attention == ATTENTION_TIMED)) {   \

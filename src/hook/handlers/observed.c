@@ -125,5 +125,5 @@ CUresult observed_call(struct memory_call *call)
         stacks_freed(block, result == CUDA_SUCCESS, clock_ticks_to_ns(end - start - waited));
     else if (settings.stacks && !frees)
         attribute(call, allocated, end - start);
-    return finish(NO_ROW, 0, result);
+    return noted(result);
 }

@@ -8,14 +8,14 @@ CUresult on_pool_create(enum call_id call, CUmemoryPool *pool, const CUmemPoolPr
 
     if (result == CUDA_SUCCESS)
         pool_source_created(*pool, properties);
-    return result;
+    return noted(result);
 }
 
 /* After any call that may have changed a device's current pool. */
 static CUresult switched(CUresult result)
 {
     pool_source_switched();
-    return result;
+    return noted(result);
 }
 
 CUresult on_pool_destroy(enum call_id call, CUmemoryPool pool)
@@ -49,7 +49,7 @@ CUresult on_pool_trim(enum call_id call, CUmemoryPool pool, size_t keep)
 {
     trace_pool(TRACE_POOL_TRIM, pool, keep);
     pool_source_trim(pool, keep);
-    return NEXT(MemPoolTrimTo, call)(pool, keep);
+    return noted(NEXT(MemPoolTrimTo, call)(pool, keep));
 }
 
 CUresult on_pool_get(enum call_id call, CUmemoryPool pool, CUmemPool_attribute attribute,
@@ -58,17 +58,17 @@ CUresult on_pool_get(enum call_id call, CUmemoryPool pool, CUmemPool_attribute a
     (void)call;
     if (attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)
         trace_pool(TRACE_POOL_QUERY, pool, 0);
-    return pool_source_attribute(pool, attribute, value);
+    return noted(pool_source_attribute(pool, attribute, value));
 }
 
 CUresult on_pool_set(enum call_id call, CUmemoryPool pool, CUmemPool_attribute attribute,
                      void *value)
 {
-    CUresult result = NEXT(MemPoolSetAttribute, call)(pool, attribute, value);
+    if (attribute == CU_MEMPOOL_ATTR_USED_MEM_HIGH)
+        return noted(pool_source_reset_peak(pool, value, NEXT(MemPoolSetAttribute, call)));
 
-    if (result == CUDA_SUCCESS && attribute == CU_MEMPOOL_ATTR_USED_MEM_HIGH)
-        pool_source_reset_peak(pool);
+    CUresult result = NEXT(MemPoolSetAttribute, call)(pool, attribute, value);
     if (result == CUDA_SUCCESS && attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD)
         trace_pool(TRACE_POOL_THRESHOLD, pool, *(const cuuint64_t *)value);
-    return result;
+    return noted(result);
 }

@@ -23,7 +23,7 @@ CUresult on_memory_info(enum call_id call, size_t *available, size_t *total)
 
         *available += cached < still_cached ? cached : still_cached;
     }
-    return finish(NO_ROW, 0, result);
+    return noted(result);
 }
 
 CUresult on_address_range(enum call_id call, CUdeviceptr *base, size_t *size, CUdeviceptr address)
@@ -33,7 +33,7 @@ CUresult on_address_range(enum call_id call, CUdeviceptr *base, size_t *size, CU
         NEXT(MemGetAddressRange_v2, call)(base, size, as_driver_would_see(address, &range));
 
     if (result != CUDA_SUCCESS || range.state != RANGE_LIVE)
-        return result;
+        return noted(result);
     if (base)
         *base = range.base;
     if (size)
@@ -85,7 +85,7 @@ CUresult on_pointer_get(enum call_id call, void *value, CUpointer_attribute attr
         NEXT(PointerGetAttribute, call)(value, attribute, as_driver_would_see(address, &range));
     if (result == CUDA_SUCCESS)
         correct(value, attribute, address, &range);
-    return result;
+    return noted(result);
 }
 
 CUresult on_pointer_get_many(enum call_id call, unsigned count, CUpointer_attribute *attributes,
@@ -102,23 +102,24 @@ CUresult on_pointer_get_many(enum call_id call, unsigned count, CUpointer_attrib
 
     for (unsigned i = 0; result == CUDA_SUCCESS && attributes && i < count; i++)
         correct(values[i], attributes[i], address, &range);
-    return result;
+    return noted(result);
 }
 
 /* The one attribute that can be set is for RDMA, and would stay with a block that was reused. */
 CUresult on_pointer_set(enum call_id call, const void *value, CUpointer_attribute attribute,
                         CUdeviceptr address)
 {
-    return NEXT(PointerSetAttribute, call)(value, attribute, exported(address));
+    return noted(NEXT(PointerSetAttribute, call)(value, attribute, exported(address)));
 }
 
 CUresult on_ipc_handle(enum call_id call, CUipcMemHandle *handle, CUdeviceptr address)
 {
-    return NEXT(IpcGetMemHandle, call)(handle, exported(address));
+    return noted(NEXT(IpcGetMemHandle, call)(handle, exported(address)));
 }
 
 CUresult on_range_handle(enum call_id call, void *handle, CUdeviceptr address, size_t size,
                          CUmemRangeHandleType type, unsigned long long flags)
 {
-    return NEXT(MemGetHandleForAddressRange, call)(handle, exported(address), size, type, flags);
+    return noted(
+        NEXT(MemGetHandleForAddressRange, call)(handle, exported(address), size, type, flags));
 }

@@ -17,7 +17,7 @@ CUresult on_stream_create(enum call_id call, CUstream *stream, unsigned flags)
 
     pool_stream_in_use(flags);
     WITH_MEMORY(result, NEXT(StreamCreate, call)(stream, flags));
-    return finish(NO_ROW, 0, result);
+    return noted(result);
 }
 
 CUresult on_stream_create_with_priority(enum call_id call, CUstream *stream, unsigned flags,
@@ -27,7 +27,7 @@ CUresult on_stream_create_with_priority(enum call_id call, CUstream *stream, uns
 
     pool_stream_in_use(flags);
     WITH_MEMORY(result, NEXT(StreamCreateWithPriority, call)(stream, flags, priority));
-    return finish(NO_ROW, 0, result);
+    return noted(result);
 }
 
 static CUresult waited(enum row row, uint64_t start, struct pool_wait wait, CUresult result)
@@ -94,5 +94,5 @@ CUresult on_stream_destroy(enum call_id call, CUstream stream)
     CUresult result = NEXT(StreamDestroy, call)(stream);
     if (result == CUDA_SUCCESS && capturing)
         pool_stream_destroyed(stream);
-    return finish(NO_ROW, 0, result);
+    return noted(result);
 }

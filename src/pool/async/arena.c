@@ -172,9 +172,8 @@ static struct block *open_segment(struct arena *arena, enum segment_kind kind, u
     return block;
 }
 
-static struct block *carve(struct arena *arena, uint64_t size)
+static struct block *carve(struct arena *arena, enum segment_kind kind, uint64_t size)
 {
-    enum segment_kind kind = segment_kind_for(size);
     struct heap *heap = kind == SEGMENT_SINGLE ? NULL : &arena->heaps[kind];
     struct block *block = heap ? heap_take(heap, size) : NULL;
 
@@ -198,8 +197,22 @@ struct block *arena_take(struct arena *arena, uint64_t requested)
         POKE(arena->recent, NULL);
     } else {
         merge_recent(arena);
-        block = is_stocked(arena) ? carve(arena, size) : NULL;
+        block = is_stocked(arena) ? carve(arena, segment_kind_for(size), size) : NULL;
     }
+    if (block)
+        usage_check_peak(&arena->usage, arena_make_live(arena, block, requested));
+    return block;
+}
+
+struct block *arena_take_anywhere(struct arena *arena, uint64_t requested)
+{
+    uint64_t size = round_up(requested, GRAIN);
+    struct block *block = arena_take(arena, requested);
+
+    if (block || size > HEAP_LARGEST_SEGMENT || !is_stocked(arena))
+        return block;
+    for (int kind = 0; kind < SEGMENT_SINGLE && !block; kind++)
+        block = carve(arena, kind, size);
     if (block)
         usage_check_peak(&arena->usage, arena_make_live(arena, block, requested));
     return block;
@@ -252,6 +265,7 @@ void arena_put_pending(struct arena *arena, struct block *block, struct stream *
     block->next = NULL;
 
     struct queue *queue = queue_for(arena, stream);
+    queue->shared = queue->oldest && (queue->shared || queue->newest->freed_on != stream);
     *(queue->oldest ? &queue->newest->next : &queue->oldest) = block;
     queue->newest = block;
     BUMP(arena->pending_bytes, block->size);
@@ -268,6 +282,28 @@ void arena_collect(struct arena *arena)
             merge(arena, block);
         }
     }
+}
+
+static void rotate(struct queue *queue)
+{
+    struct block *last = queue->oldest;
+
+    while (last->next && last->next->freed_on == last->freed_on)
+        last = last->next;
+    queue->shared = last->next != NULL;
+    if (!queue->shared)
+        return;
+    queue->newest->next = queue->oldest;
+    queue->oldest = last->next;
+    queue->newest = last;
+    last->next = NULL;
+}
+
+void arena_rotate_pending(struct arena *arena)
+{
+    for (struct queue *queue = arena->pending; queue < arena->pending + PENDING_QUEUES; queue++)
+        if (queue->oldest && queue->shared)
+            rotate(queue);
 }
 
 /* Tries each address below at which a block could start, unless the whole table is less work. */

@@ -15,7 +15,7 @@
 #include "pool/common/usage.h"
 #include "pool/order/stream.h"
 
-/* Streams beyond this many share queues, where they can hold up each other's blocks. */
+/* Streams beyond this many share queues, where they delay each other's blocks. */
 #define PENDING_QUEUES 8
 
 #define REMEMBERED_GROWTHS 8
@@ -34,6 +34,7 @@ struct arena {
     /* A queue for each freeing stream, so that only its head has to be looked at. */
     struct queue {
         struct block *oldest, *newest;
+        bool shared; /* it may have blocks of several streams */
     } pending[PENDING_QUEUES];
     _Atomic uint64_t pending_bytes;
 
@@ -61,6 +62,15 @@ static inline struct card *arena_card(const struct arena *arena)
     return arena->stream->context->card;
 }
 
+static inline uint64_t arena_held(const struct arena *arena)
+{
+    uint64_t bytes = 0;
+
+    for (int kind = 0; kind < SEGMENT_KINDS; kind++)
+        bytes += PEEK(arena->held[kind]);
+    return bytes;
+}
+
 ALWAYS_INLINE void arena_lock(struct arena *arena, struct thread *self)
 {
     bias_acquire(&arena->lock, &self->holder);
@@ -77,6 +87,9 @@ bool arena_stock(struct arena *arena);
 /* A live block, or null if there is no room or the stock has run out. */
 struct block *arena_take(struct arena *arena, uint64_t requested);
 
+/* The same, from a shared segment of any kind. */
+struct block *arena_take_anywhere(struct arena *arena, uint64_t requested);
+
 /* Frees a live block in the order of the arena's own stream. */
 void arena_put(struct arena *arena, struct block *block);
 
@@ -89,6 +102,9 @@ void arena_put_pending(struct arena *arena, struct block *block, struct stream *
 
 /* Merges the recent block, and the pending blocks whose stamps have passed. */
 void arena_collect(struct arena *arena);
+
+/* Sends the stream at the head of each shared queue to the back, since its work may never end. */
+void arena_rotate_pending(struct arena *arena);
 
 /* Takes in an empty segment that is ready for this arena's stream. */
 void arena_add_segment(struct arena *arena, struct segment *segment);

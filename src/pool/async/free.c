@@ -45,7 +45,7 @@ static void add_to_batch(struct thread *self, const struct arena *owner, struct 
     BUMP(stream->unfenced_bytes, larger(size, BATCH_BYTES / BATCH_BLOCKS));
 
     bool full = PEEK(stream->unfenced_bytes) >= smaller(BATCH_BYTES, limit / 2);
-    if ((full || PEEK(owner->pending_bytes) > limit) && gate_enter(self)) {
+    if ((full || PEEK(owner->pending_bytes) > limit) && gate_enter_relaxed(self)) {
         stream_fence(stream, handle);
         gate_leave(self);
     }

@@ -1,5 +1,7 @@
 /* Finds memory for an async request that its arena could not serve: the cheapest way first. */
+#include "base/clock.h"
 #include "pool/async/async.h"
+#include "pool/async/borrow.h"
 #include "pool/async/source.h"
 #include "pool/gate/gate.h"
 #include "pool/idle/footprint.h"
@@ -41,62 +43,6 @@ static struct block *restock_and_take(struct thread *self, struct arena *arena,
     return block;
 }
 
-static struct segment *take_settled(struct thread *self, struct arena *donor, uint64_t size)
-{
-    arena_lock(donor, self);
-    arena_collect(donor);
-
-    struct segment *segment = donor->empty[segment_kind_for(size)];
-    while (segment &&
-           !(segment_suits(segment, size) && stream_passed(donor->stream, segment->stamp)))
-        segment = segment->next;
-    if (segment) {
-        arena_remove_segment(donor, segment);
-        idle_fit_lease(donor);
-    }
-    arena_unlock(donor, self);
-    return segment;
-}
-
-/* Only from streams at rest: locking a busy arena would slow its owner down. */
-static struct segment *borrow_segment(struct thread *self, struct arena *arena, uint64_t size)
-{
-    for (struct arena *donor = arena_first(); donor; donor = donor->next) {
-        if (donor == arena || donor->source != arena->source ||
-            (PEEK(donor->idle) < size && !PEEK(donor->recent)) ||
-            !stream_passed(donor->stream, PEEK(donor->last_stamp)))
-            continue;
-
-        struct segment *segment = take_settled(self, donor, size);
-        if (segment) {
-            segment->stamp = 0;
-            segment->reuse = REUSE_AFTER_WAIT;
-            segment_map_move(segment, arena);
-            return segment;
-        }
-    }
-    return NULL;
-}
-
-/* The last resort. The block stays its arena's, and returns as one freed on another stream does. */
-static struct block *borrow_block(struct thread *self, const struct arena *arena, size_t size)
-{
-    struct block *block = NULL;
-
-    contexts_fence(ticket_stamp(), NULL);
-    contexts_poll(ticket_stamp());
-    for (struct arena *donor = arena_first(); donor && !block; donor = donor->next) {
-        if (donor == arena || donor->source != arena->source)
-            continue;
-        arena_lock(donor, self);
-        arena_collect(donor);
-        if (stream_passed(donor->stream, PEEK(donor->last_stamp)) && arena_stock(donor))
-            block = arena_take(donor, size);
-        arena_unlock(donor, self);
-    }
-    return block;
-}
-
 /* Returns how many growths ago there was one for this size, or REMEMBERED_GROWTHS. */
 static size_t remember_growth(struct arena *arena, uint64_t size)
 {
@@ -118,12 +64,10 @@ static size_t remember_growth(struct arena *arena, uint64_t size)
 static struct footprint shed(struct thread *self, struct arena *arena,
                              const struct segment *segment, CUstream handle, bool seen_lately)
 {
-    struct footprint footprint = {&arena->peak_used, segment->size, PEEK(arena->idle)};
-
-    for (int kind = 0; kind < SEGMENT_KINDS; kind++)
-        footprint.reserved += PEEK(arena->held[kind]);
-
+    struct footprint footprint = {&arena->peak_used, arena_held(arena) + segment->size,
+                                  PEEK(arena->idle)};
     uint64_t bytes = footprint_excess(&footprint);
+
     if (segment->kind == SEGMENT_SINGLE) {
         POKE(arena->shedding, !seen_lately && (bytes || PEEK(arena->shedding)));
         if (PEEK(arena->shedding))
@@ -213,17 +157,17 @@ static struct block *serve(struct thread *self, struct arena *arena, const struc
 
     /* The host is far ahead of other streams. Only the driver can follow their events. */
     *reason = FORWARD_LIMIT;
-    if (PEEK(arena->pending_bytes) > arena_card(arena)->idle_limit)
+    if (PEEK(arena->pending_bytes) > arena_card(arena)->idle_limit) {
+        idle_rotate_pending(self, arena);
         return NULL;
+    }
 
     *reason = FORWARD_NO_GROWTH;
     struct segment *segment =
         new_segment(self, arena, round_up(request->size, GRAIN), request->handle);
     if (!segment) {
         block = borrow_block(self, arena, request->size);
-        if (block)
-            BUMP(self->counters.reuse[REUSE_AFTER_WAIT], 1);
-        else
+        if (!block)
             idle_release_in_order(self, arena, request->handle, UINT64_MAX);
         return block;
     }
@@ -231,6 +175,21 @@ static struct block *serve(struct thread *self, struct arena *arena, const struc
     if (block)
         request_count_growth(self);
     return block;
+}
+
+static CUresult forward_or_borrow(struct thread *self, const struct arena *arena,
+                                  const struct request *request, enum forward_reason reason)
+{
+    uint64_t start = clock_now_ns();
+    CUresult result = request_ask(request);
+    struct block *block = result == CUDA_ERROR_OUT_OF_MEMORY
+                              ? borrow_any_room(self, arena, request->size, start)
+                              : NULL;
+
+    if (!block)
+        return request_conclude(self, request, reason, result);
+    *request->address = block->address;
+    return CUDA_SUCCESS;
 }
 
 CUresult async_miss(struct thread *self, const struct request *request)
@@ -245,10 +204,12 @@ CUresult async_miss(struct thread *self, const struct request *request)
     struct arena *arena = find_arena(self, request, &reason);
     struct block *block = arena ? serve(self, arena, request, &reason) : NULL;
     gate_leave(self);
-    if (arena && arena_over_lease(arena))
+    if (!arena)
+        return request_forward(self, request, reason);
+    if (arena_over_lease(arena))
         idle_settle(self, arena, request->handle);
     if (!block)
-        return request_forward(self, request, reason);
+        return forward_or_borrow(self, arena, request, reason);
     *request->address = block->address;
     return CUDA_SUCCESS;
 }

@@ -40,14 +40,18 @@ static void source_add(CUmemoryPool pool, CUdevice ordinal)
     lock_release(&sources_lock);
 }
 
-struct source *source_for(CUmemoryPool pool, CUdevice ordinal)
+bool source_is_default(CUmemoryPool pool, CUdevice ordinal)
 {
     CUmemoryPool default_pool;
 
+    return device.default_pool(&default_pool, ordinal) == CUDA_SUCCESS && pool == default_pool;
+}
+
+struct source *source_for(CUmemoryPool pool, CUdevice ordinal)
+{
     if (!pool && device.current_pool(&pool, ordinal) != CUDA_SUCCESS)
         return NULL;
-    if (!source_find(pool) && device.default_pool(&default_pool, ordinal) == CUDA_SUCCESS &&
-        pool == default_pool)
+    if (!source_find(pool) && source_is_default(pool, ordinal))
         source_add(pool, ordinal);
 
     struct source *source = source_find(pool);

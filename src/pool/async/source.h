@@ -13,6 +13,8 @@ struct source {
 
 struct source *source_find(CUmemoryPool pool);
 
+bool source_is_default(CUmemoryPool pool, CUdevice ordinal);
+
 /* The source for a request on this device; pool is null for its current one. Null: forward it. */
 struct source *source_for(CUmemoryPool pool, CUdevice ordinal);
 

@@ -43,22 +43,22 @@ void ledger_change_end(struct ledger *ledger)
     atomic_fetch_add(&ledger->changes_ended, 1);
 }
 
-static bool try_to_read(const struct ledger *ledger, bool (*read)(void *), void *argument)
+static bool try_to_run(const struct ledger *ledger, bool (*step)(void *), void *argument)
 {
     uint64_t ended = atomic_load(&ledger->changes_ended);
 
-    return !read(argument) || atomic_load(&ledger->changes_begun) == ended;
+    return !step(argument) || atomic_load(&ledger->changes_begun) == ended;
 }
 
-void ledger_read_between_changes(struct ledger *ledger, bool (*read)(void *), void *argument)
+void ledger_between_changes(struct ledger *ledger, bool (*step)(void *), void *argument)
 {
-    if (try_to_read(ledger, read, argument))
+    if (try_to_run(ledger, step, argument))
         return;
 
     uint64_t start = clock_now_ns();
     unsigned round = 0;
     atomic_fetch_add(&ledger->kept_waiting, 1);
-    while (!try_to_read(ledger, read, argument) && clock_now_ns() - start < READER_PATIENCE_NS)
+    while (!try_to_run(ledger, step, argument) && clock_now_ns() - start < READER_PATIENCE_NS)
         lock_pause(&round);
     atomic_fetch_sub(&ledger->kept_waiting, 1);
 }

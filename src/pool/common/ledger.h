@@ -25,7 +25,7 @@ void ledger_unreserve(struct ledger *ledger, CUdeviceptr address, uint64_t bytes
 void ledger_change_begin(struct ledger *ledger);
 void ledger_change_end(struct ledger *ledger);
 
-/* Calls `read` until it has run between changes, within reason, or has returned false. */
-void ledger_read_between_changes(struct ledger *ledger, bool (*read)(void *), void *argument);
+/* Calls `step` until it has run between changes, within reason, or has returned false. */
+void ledger_between_changes(struct ledger *ledger, bool (*step)(void *), void *argument);
 
 #endif

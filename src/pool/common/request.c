@@ -28,8 +28,7 @@ static void count_forward(struct thread *self, enum forward_reason reason)
     self->last_forward = SERVED_FORWARDED + reason;
 }
 
-CUresult request_forward(struct thread *self, const struct request *request,
-                         enum forward_reason reason)
+CUresult request_ask(const struct request *request)
 {
     struct pool_retry retry = pool_retry_begin();
     CUresult result;
@@ -38,7 +37,12 @@ CUresult request_forward(struct thread *self, const struct request *request,
     do
         result = ask_driver(request);
     while (request->size <= LARGEST_REQUEST && pool_retry(&retry, result));
+    return result;
+}
 
+CUresult request_conclude(struct thread *self, const struct request *request,
+                          enum forward_reason reason, CUresult result)
+{
     BUMP(self->counters.misses, 1);
     count_forward(self, reason);
     if (result != CUDA_SUCCESS)
@@ -48,6 +52,12 @@ CUresult request_forward(struct thread *self, const struct request *request,
     BUMP(self->counters.driver_allocations, 1);
     exit_sit_out();
     return result;
+}
+
+CUresult request_forward(struct thread *self, const struct request *request,
+                         enum forward_reason reason)
+{
+    return request_conclude(self, request, reason, request_ask(request));
 }
 
 CUresult request_forward_free(struct thread *self, CUdeviceptr address, CUstream handle,
@@ -70,14 +80,15 @@ static CUresult check_stream(CUstream handle)
     CUstreamCaptureStatus status;
     CUresult result = device.stream_capturing(handle, &status);
 
-    if (result != CUDA_SUCCESS)
-        return result;
-    if (status != CU_STREAM_CAPTURE_STATUS_NONE)
+    if (result == CUDA_SUCCESS && status == CU_STREAM_CAPTURE_STATUS_ACTIVE)
         return CUDA_ERROR_INVALID_VALUE;
-    return gate_halts() ? device.free_async(0, handle) : CUDA_SUCCESS;
+    if (result == CUDA_SUCCESS && status == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
+        return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+
+    CUresult refusal = gate_halts() ? device.free_async(0, handle) : CUDA_SUCCESS;
+    return result != CUDA_SUCCESS ? result : refusal;
 }
 
-/* Freeing nothing fails, and spoils a capture, as freeing anything would. */
 static CUresult check_thread(void)
 {
     CUcontext current = NULL;
@@ -88,6 +99,7 @@ static CUresult check_thread(void)
     return device.free(0);
 }
 
+/* Freeing nothing fails, and spoils a capture, as freeing anything would. */
 CUresult request_check_free(CUstream handle)
 {
     return handle ? check_stream(handle) : check_thread();

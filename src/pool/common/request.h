@@ -15,6 +15,11 @@ struct request {
 CUresult request_forward(struct thread *self, const struct request *request,
                          enum forward_reason reason);
 
+/* Its two halves, for a caller that has a use for the driver's answer before it is final. */
+CUresult request_ask(const struct request *request);
+CUresult request_conclude(struct thread *self, const struct request *request,
+                          enum forward_reason reason, CUresult result);
+
 /* A null handle means cudaFree. */
 CUresult request_forward_free(struct thread *self, CUdeviceptr address, CUstream handle,
                               enum forward_reason reason);

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "pool/gate/capture.h"
 #include "pool/order/stream.h"
 
 THREAD_LOCAL struct thread *this_thread;
@@ -19,6 +20,7 @@ static void thread_detach(void *unused)
     (void)unused;
     if (!self)
         return;
+    capture_drop_own();
     stream_close_own(self);
     this_thread = NULL;
     atomic_store(&self->in_use, false);

@@ -37,8 +37,10 @@ static bool capture_matches(const struct capture *capture, CUstream origin, CUco
 }
 
 /* Null matches any. A handle may have begun its next capture already, so only its oldest goes. */
-static void drop(CUstream origin, CUcontext context)
+static bool drop(CUstream origin, CUcontext context)
 {
+    bool dropped = false;
+
     lock_acquire(&captures_lock);
     for (struct capture **link = &captures; *link;) {
         struct capture *capture = *link;
@@ -50,10 +52,12 @@ static void drop(CUstream origin, CUcontext context)
         *link = capture->next;
         free(capture);
         atomic_fetch_sub(&halts.reasons, HALT_CAPTURE);
+        dropped = true;
         if (origin)
             break;
     }
     lock_release(&captures_lock);
+    return dropped;
 }
 
 static void drop_stream(CUstream handle)
@@ -65,6 +69,12 @@ static void drop_stream(CUstream handle)
 void capture_drop_context(CUcontext context)
 {
     drop(NULL, context);
+}
+
+void capture_drop_own(void)
+{
+    while (any_open() && drop(CU_STREAM_PER_THREAD, NULL))
+        continue;
 }
 
 void pool_capture_beginning(void)
@@ -79,6 +89,10 @@ void pool_capture_begun(CUstream handle, CUresult result)
         atomic_fetch_sub(&halts.reasons, HALT_CAPTURE);
         return;
     }
+
+    /* Only a thread with a record is seen to end. */
+    if (handle == CU_STREAM_PER_THREAD)
+        thread_self();
 
     /* With no record the halt is never lifted, which is slow but right. */
     struct capture *capture = malloc(sizeof *capture);

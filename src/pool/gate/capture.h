@@ -7,4 +7,7 @@
 /* A capture also ends with its context. */
 void capture_drop_context(CUcontext context);
 
+/* Or with the calling thread, if it began on that thread's default stream. */
+void capture_drop_own(void);
+
 #endif

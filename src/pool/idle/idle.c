@@ -194,6 +194,14 @@ void idle_poll_pending(struct thread *self, struct arena *arena)
         stream_poll(oldest[i].freed_on, oldest[i].stamp);
 }
 
+void idle_rotate_pending(struct thread *self, struct arena *arena)
+{
+    arena_lock(arena, self);
+    arena_collect(arena);
+    arena_rotate_pending(arena);
+    arena_unlock(arena, self);
+}
+
 static bool sweep_arena(struct thread *self, struct arena *arena, const struct sweep *sweep)
 {
     if (!PEEK(arena->idle) && !PEEK(arena->lease) && !PEEK(arena->recent) &&
@@ -201,8 +209,10 @@ static bool sweep_arena(struct thread *self, struct arena *arena, const struct s
         return false;
     if (sweep->wants && !sweep->wants(arena->source, sweep->argument))
         return false;
-    if (PEEK(arena->pending_bytes))
+    if (PEEK(arena->pending_bytes)) {
         idle_poll_pending(self, arena);
+        idle_rotate_pending(self, arena);
+    }
     stream_poll(arena->stream, PEEK(arena->last_stamp));
     return release_segments(self, arena, (struct choice){.before = sweep->before}, NULL) ||
            PEEK(arena->pending_bytes);

@@ -19,6 +19,9 @@ void idle_make_room(struct thread *self, struct card *card, uint64_t bytes);
 /* Asks about the fences behind an arena's pending blocks. */
 void idle_poll_pending(struct thread *self, struct arena *arena);
 
+/* For when that has not been enough: the next time, other streams are asked about. */
+void idle_rotate_pending(struct thread *self, struct arena *arena);
+
 /* Releases this much of the empty segments of an arena whose stream the present call names. */
 void idle_release_in_order(struct thread *self, struct arena *arena, CUstream handle,
                            uint64_t bytes);

@@ -133,10 +133,11 @@ struct pool_retry pool_retry_begin(void)
     return (struct pool_retry){.releases = release_count()};
 }
 
-static void wait_for_device(struct thread *self)
+void trim_wait_for_device(struct thread *self, uint64_t since_ns)
 {
     if (device.context_record) {
-        contexts_settle(self, OUT_OF_MEMORY_NS);
+        contexts_settle(self,
+                        OUT_OF_MEMORY_NS - smaller(clock_now_ns() - since_ns, OUT_OF_MEMORY_NS));
     } else if (gate_enter(self)) {
         for (struct context *context = context_first(); context; context = context->next)
             if (context_is_live(context))
@@ -154,7 +155,7 @@ static void release_everything(struct thread *self, const struct pool_retry *ret
     /* Waiting is the last resort: only once what came free at no cost has been tried. */
     bool tried = release_count() == retry->releases || retry->attempts > 1;
     if (tried && (held_up || release_unfinished())) {
-        wait_for_device(self);
+        trim_wait_for_device(self, clock_now_ns());
         sweep_now(self, &everything);
     }
 }

@@ -3,6 +3,7 @@
 #define GPUSHIM_POOL_IDLE_TRIM_H
 
 #include "pool/async/source.h"
+#include "pool/common/thread.h"
 
 /* All of these are for use outside the gate. */
 
@@ -15,5 +16,8 @@ void trim_blocks(void);
 
 /* Segments outlive a context, but can only be freed through one. */
 void trim_before_teardown(void);
+
+/* For a call that has been short of memory since that time, which bounds the wait. */
+void trim_wait_for_device(struct thread *self, uint64_t since_ns);
 
 #endif

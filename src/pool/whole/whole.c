@@ -239,6 +239,11 @@ CUresult pool_free(CUdeviceptr address, uint64_t *waited_ticks)
     struct arena *arena = segment_map_find(address);
     if (arena)
         return async_free_finished(self, arena, address);
+
+    /* The driver frees async memory at once, and an ordered free may have been the program's wait.
+     */
+    if (address)
+        barriers_finish(self);
     return request_forward_free(self, address, NULL, FORWARD_FOREIGN);
 }
 

@@ -198,6 +198,33 @@ CASE(the_legacy_stream_cannot_allocate_beside_a_blocking_capture)
     EXPECT(end_and_discard(blocking), INVALIDATED);
 }
 
+CASE(the_legacy_stream_cannot_free_beside_a_blocking_capture, .traits = SIMULATED)
+{
+    CUstream blocking;
+    OK(cuStreamCreate(&blocking, CU_STREAM_DEFAULT));
+    for (enum family family = 0; family < FAMILIES; family++) {
+        doing("family %d", family);
+        CUdeviceptr block = take(family, 4096);
+        OK(cuStreamBeginCapture(blocking, RELAXED));
+        EXPECT(cuMemFreeAsync(block, 0), CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+        EXPECT(end_and_discard(blocking), INVALIDATED);
+        give(family, block);
+    }
+}
+
+CASE(a_free_into_a_spoiled_capture_says_that_it_is_spoiled, .traits = SIMULATED)
+{
+    for (enum family family = 0; family < FAMILIES; family++) {
+        doing("family %d", family);
+        CUdeviceptr block = take(family, 4096);
+        OK(cuStreamBeginCapture(work, GLOBAL));
+        EXPECT(cuStreamSynchronize(work), UNSUPPORTED);
+        EXPECT(cuMemFreeAsync(block, work), INVALIDATED);
+        EXPECT(end_and_discard(work), INVALIDATED);
+        give(family, block);
+    }
+}
+
 CASE(ordinary_blocks_cannot_be_freed_into_a_graph)
 {
     for (enum family family = 0; family < FAMILIES; family++) {
@@ -321,6 +348,21 @@ CASE(the_pool_resumes_however_a_capture_ends)
     warm(PLAIN, 4096);
     OK(cuCtxSynchronize());
     expect_figure("hits", 3, 3);
+}
+
+static void abandon_a_capture(void *unused)
+{
+    (void)unused;
+    OK(cuStreamBeginCapture(CU_STREAM_PER_THREAD, THREAD_ONLY));
+}
+
+CASE(the_pool_resumes_when_a_capture_ends_with_its_thread, .traits = SIMULATED)
+{
+    warm(PLAIN, 4096);
+    in_thread(abandon_a_capture, NULL);
+    OK(cuCtxSynchronize());
+    warm(PLAIN, 4096);
+    expect_figure("hits", 1, 1);
 }
 
 static atomic_bool capturing_is_over;

@@ -270,3 +270,31 @@ CASE(peer_access_covers_reused_blocks, .traits = SIMULATED)
     }
     expect_figure("shared_memory", 1, MANY);
 }
+
+/* Device 1 may reach one family's blocks, and touches a block of each. */
+static void expect_access_only_to(enum family allowed)
+{
+    CUmemAccessDesc access = {.location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = 1},
+                              .flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    leave_idle_memory(work);
+    CUdeviceptr blocks[] = {take(PLAIN, 4096), take(ASYNC, 4096)};
+    OK(cuCtxSynchronize());
+    new_context(1);
+    CUstream remote = new_stream();
+    OK(allowed == PLAIN ? cuCtxEnablePeerAccess(primary, 0)
+                        : cuMemPoolSetAccess(default_pool(), &access, 1));
+    fill_on(remote, blocks[allowed], 4096, 1);
+    OK(cuStreamSynchronize(remote));
+    fill_on(remote, blocks[!allowed], 4096, 1);
+    EXPECT(cuStreamSynchronize(remote), CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+
+CASE(a_contexts_peer_access_covers_only_plain_blocks, .traits = SIMULATED)
+{
+    expect_access_only_to(PLAIN);
+}
+
+CASE(a_pools_peer_access_covers_only_its_own_blocks, .traits = SIMULATED)
+{
+    expect_access_only_to(ASYNC);
+}

@@ -103,6 +103,31 @@ CASE(a_free_is_the_first_to_see_a_fault)
     EXPECT(cuMemAlloc(&block, 4096), CUDA_ERROR_ILLEGAL_ADDRESS);
 }
 
+static void expect_fault_to_stick(CUresult first_answer)
+{
+    CUdeviceptr block;
+    EXPECT(first_answer, CUDA_ERROR_ILLEGAL_ADDRESS);
+    EXPECT(cuMemAlloc(&block, 4096), CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+
+static CUdeviceptr fault_unseen(void)
+{
+    CUdeviceptr block = take(PLAIN, 4096);
+    warm(PLAIN, 4096);
+    sim->fault(CUDA_ERROR_ILLEGAL_ADDRESS);
+    return block;
+}
+
+CASE(a_query_is_the_first_to_see_a_fault, .traits = SIMULATED)
+{
+    expect_fault_to_stick(cuMemGetAddressRange(NULL, &(size_t){0}, fault_unseen()));
+}
+
+CASE(an_export_is_the_first_to_see_a_fault, .traits = SIMULATED)
+{
+    expect_fault_to_stick(cuIpcGetMemHandle(&(CUipcMemHandle){0}, fault_unseen()));
+}
+
 CASE(frees_across_the_families)
 {
     for (unsigned round = 0; round < 3; round++) {

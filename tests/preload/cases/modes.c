@@ -61,6 +61,22 @@ CASE(ordered_frees_finish_before_an_export, ORDERED, .since = 12050)
     CHECK(held->released);
 }
 
+/* The program has waited by its first free, as far as it knows, and the driver takes its word. */
+CASE(ordered_frees_finish_before_the_driver_frees_an_async_block, ORDERED, .since = 12050)
+{
+    CUmemoryPool unpooled =
+        new_pool((CUmemPoolProps){.handleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR});
+    CUdeviceptr plain = take(PLAIN, SIZE), async = 0;
+    OK(cuMemAllocFromPoolAsync(&async, SIZE, unpooled, work));
+    struct hold *held = hold(work);
+    copy_on(work, async, plain, SIZE);
+    give(PLAIN, plain);
+    OK(cuMemFree(0));
+    release_soon(held);
+    OK(cuMemFree(async));
+    CHECK(held->released);
+}
+
 CASE(ordered_frees_wait_where_they_cannot_be_ordered, ORDERED)
 {
     if (driver_version >= 12050) {

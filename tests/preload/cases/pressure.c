@@ -127,6 +127,8 @@ static CUresult make_call(const char *name)
         CUstream stream;
         CUcontext context;
     } made;
+    CUlaunchConfig config = one_thread_on(work);
+
     if (!strcmp(name, "cuMemAllocManaged"))
         return cuMemAllocManaged(&made.block, 4096, CU_MEM_ATTACH_GLOBAL);
     if (!strcmp(name, "cuModuleLoadData"))
@@ -143,14 +145,21 @@ static CUresult make_call(const char *name)
         return cuGraphLaunch(empty_replay, work);
     if (!strcmp(name, "cuLaunchKernel"))
         return launch_noop(work);
+    if (!strcmp(name, "cuLaunchKernelEx"))
+        return cuLaunchKernelEx(&config, kernel("noop"), NULL, NULL);
+    if (!strcmp(name, "cuLaunchCooperativeKernel"))
+        return cuLaunchCooperativeKernel(kernel("noop"), 1, 1, 1, 1, 1, 1, 0, work, NULL);
     return cuDevicePrimaryCtxRetain(&made.context, 1);
 }
 
 CASE(calls_that_need_memory_are_repeated, .traits = SIMULATED | PRELOADED)
 {
-    const char *names[] = {"cuMemAllocManaged", "cuModuleLoadData", "cuStreamCreate",
-                           "cuCtxSetLimit",     "cuGraphUpload",    "cuGraphInstantiateWithFlags",
-                           "cuGraphLaunch",     "cuLaunchKernel",   "cuDevicePrimaryCtxRetain"};
+    const char *names[] = {"cuMemAllocManaged",       "cuModuleLoadData",
+                           "cuStreamCreate",          "cuCtxSetLimit",
+                           "cuGraphUpload",           "cuGraphInstantiateWithFlags",
+                           "cuGraphLaunch",           "cuLaunchKernel",
+                           "cuLaunchKernelEx",        "cuLaunchCooperativeKernel",
+                           "cuDevicePrimaryCtxRetain"};
     OK(cuGraphCreate(&empty_graph, 0));
     OK(cuGraphInstantiateWithFlags(&empty_replay, empty_graph, 0));
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -164,6 +173,19 @@ CASE(calls_that_need_memory_are_repeated, .traits = SIMULATED | PRELOADED)
     OK(cuGraphExecDestroy(second_replay));
     expect_calls("cudaLaunchKernel", 1);
     expect_figure("retries", COUNT_OF(names), COUNT_OF(names));
+}
+
+CASE(library_loads_and_new_contexts_are_repeated, .traits = SIMULATED | PRELOADED, .since = 12000)
+{
+    CUlibrary library;
+
+    leave_idle(64 * MIB);
+    sim->fail("cuLibraryLoadData", 1, CUDA_ERROR_OUT_OF_MEMORY);
+    OK(cuLibraryLoadData(&library, kernels_ptx, NULL, NULL, 0, NULL, NULL, 0));
+    leave_idle(64 * MIB);
+    sim->fail("cuCtxCreate", 1, CUDA_ERROR_OUT_OF_MEMORY);
+    new_context(0);
+    expect_figure("retries", 2, 2);
 }
 
 CASE(no_call_is_repeated_during_a_capture, .traits = SIMULATED)
@@ -262,19 +284,56 @@ CASE(an_unused_block_remembers_its_earlier_user, .traits = SIMULATED | PRELOADED
     release(held);
 }
 
-CASE(room_between_one_streams_blocks_serves_another, .traits = SIMULATED)
+/* Takes most of the card on `work`, and frees three blocks in four behind a kernel. */
+static struct hold *leave_room_between_blocks(CUstream freeing)
 {
     static CUdeviceptr blocks[750];
-    CUstream second = new_stream();
 
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
         blocks[i] = take(ASYNC, 8 * MIB);
+    OK(cuStreamSynchronize(work));
+
+    struct hold *held = hold(freeing);
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
         if (i % 4)
-            give(ASYNC, blocks[i]);
+            OK(cuMemFreeAsync(blocks[i], freeing));
+    return held;
+}
+
+/* More than is left beside those blocks. A kernel that is held ends once the card is full. */
+static void take_half_the_card(CUstream stream, size_t size, struct hold *held)
+{
+    for (size_t taken = 0; taken < 4000 * MIB && !any_check_failed(); taken += size) {
+        if (held && sim->usage().taken_bytes[0] + 32 * MIB > SIM_MEMORY) {
+            release_soon(held);
+            held = NULL;
+        }
+        take_on(stream, size);
+    }
+    expect_figure("failures", 0, 0);
+}
+
+CASE(room_between_one_streams_blocks_serves_another, .traits = SIMULATED)
+{
+    release(leave_room_between_blocks(work));
     OK(cuCtxSynchronize());
-    for (int i = 0; i < 500 && !any_check_failed(); i++)
-        take_on(second, 8 * MIB);
+    take_half_the_card(new_stream(), 8 * MIB, NULL);
+}
+
+CASE(room_that_a_busy_stream_is_leaving_serves_another, .traits = SIMULATED)
+{
+    take_half_the_card(new_stream(), 8 * MIB, leave_room_between_blocks(work));
+}
+
+CASE(room_that_was_freed_on_a_busy_stream_serves_its_owner, .traits = SIMULATED)
+{
+    take_half_the_card(work, 8 * MIB, leave_room_between_blocks(new_stream()));
+}
+
+CASE(room_between_large_blocks_serves_small_ones, .traits = SIMULATED)
+{
+    release(leave_room_between_blocks(work));
+    take_half_the_card(work, MIB, NULL);
 }
 
 CASE(idle_memory_gives_way_during_a_relaxed_capture, .traits = WHOLE_CARD)

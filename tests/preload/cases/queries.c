@@ -179,6 +179,21 @@ CASE(pool_counters_are_not_starved_by_growth, .traits = SIMULATED | PRELOADED,
     ask_while_the_pool_changes(50);
 }
 
+CASE(the_peak_never_shows_a_segment_on_its_way, .traits = PRELOADED,
+     .settings = "GPUSHIM_POOL_LIMIT=0")
+{
+    CUmemoryPool pool = default_pool();
+    pthread_t thread = start_thread(grow_and_shrink, NULL);
+    int rounds = sim ? 20000 : 200;
+
+    for (int asked = 0; (asked < rounds || growths < rounds) && !any_check_failed(); asked++) {
+        OK(cuMemPoolSetAttribute(pool, USED_HIGH, &(uint64_t){0}));
+        WITHIN(pool_counter(pool, USED_HIGH), 0, 4096);
+    }
+    asked_enough = true;
+    pthread_join(thread, NULL);
+}
+
 static void expect_current_pool(CUmemoryPool pool)
 {
     for (int i = 0; i < 2; i++) {
@@ -224,6 +239,15 @@ CASE(blocks_outlast_their_pool)
         OK(cuStreamSynchronize(work));
     }
     expect_figure("reserved_bytes", 0, 0);
+}
+
+CASE(the_default_pool_cannot_be_destroyed)
+{
+    take(ASYNC, 4096);
+    EXPECT(cuMemPoolDestroy(default_pool()), CUDA_ERROR_INVALID_VALUE);
+    EXPECT(pool_counter(default_pool(), USED), 4096);
+    take(ASYNC, 4096);
+    EXPECT(pool_counter(default_pool(), USED), 2 * 4096);
 }
 
 #if CUDA_VERSION >= 12020

@@ -98,6 +98,52 @@ CASE(frees_on_another_stream_come_back_under_a_small_limit, .traits = PRELOADED,
     expect_figure("hits", 98, 99);
 }
 
+CASE(frees_on_another_stream_during_a_capture_come_back, .traits = PRELOADED,
+     .settings = "GPUSHIM_POOL_LIMIT=4M GPUSHIM_POOL_DECAY=off")
+{
+    CUstream consumer = new_stream(), captured = new_stream();
+    CUdeviceptr blocks[] = {take(ASYNC, 3 * MIB), take(ASYNC, 3 * MIB)};
+    CUevent done = new_event();
+    CUgraph graph;
+
+    OK(cuMemFreeAsync(take_on(consumer, KIB), consumer));
+    OK(cuCtxSynchronize());
+    OK(cuStreamBeginCapture(captured, CU_STREAM_CAPTURE_MODE_RELAXED));
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        OK(cuMemFreeAsync(blocks[i], consumer));
+    OK(cuStreamEndCapture(captured, &graph));
+    OK(cuEventRecord(done, consumer));
+    OK(cuEventSynchronize(done));
+    take(ASYNC, 3 * MIB);
+    expect_figure("over_limit", 0, 0);
+}
+
+/* More streams are stuck than an arena has queues for. */
+CASE(stuck_streams_only_delay_anothers_frees, .traits = SIMULATED | PRELOADED,
+     .settings = "GPUSHIM_POOL_LIMIT=16M")
+{
+    CUstream consumer = new_stream();
+    CUevent done = new_event();
+
+    for (int i = 0; i < 12; i++) {
+        CUstream stuck = new_stream();
+        CUdeviceptr block = take(ASYNC, KIB);
+
+        OK(cuStreamSynchronize(work));
+        hold(stuck);
+        OK(cuMemFreeAsync(block, stuck));
+    }
+    for (int i = 0; i < 100; i++) {
+        CUdeviceptr block = take(ASYNC, 3 * MIB);
+
+        OK(cuStreamSynchronize(work));
+        OK(cuMemFreeAsync(block, consumer));
+        OK(cuEventRecord(done, consumer));
+        OK(cuEventSynchronize(done));
+    }
+    expect_figure("over_limit", 0, 60);
+}
+
 struct tenant {
     CUdeviceptr block;
     size_t size;

@@ -109,6 +109,19 @@ CASE(default_streams_are_told_apart)
     expect_safe_claim(0, free_while_busy(work, take(ASYNC, SIZE)));
 }
 
+CASE(the_legacy_handle_keeps_its_meaning_in_a_per_thread_call)
+{
+    __typeof__(&cuMemAllocAsync) allocate = driver_symbol("cuMemAllocAsync_ptsz");
+    __typeof__(&cuStreamQuery) query = driver_symbol("cuStreamQuery_ptsz");
+    CUdeviceptr freed = take_on(0, SIZE), block = 0;
+    struct hold *held = free_while_busy(0, freed);
+    EXPECT(query(CU_STREAM_LEGACY), CUDA_ERROR_NOT_READY);
+    OK(allocate(&block, SIZE, CU_STREAM_LEGACY));
+    if (preloaded)
+        EXPECT(block, freed);
+    release(held);
+}
+
 static void claim_on_own_stream(void *held)
 {
     expect_safe_claim(CU_STREAM_PER_THREAD, held);

@@ -83,14 +83,19 @@ CASE(only_the_drivers_free_stalls_launches)
     EXPECT(stalled, !preloaded);
 }
 
-CASE(async_free_returns_a_plain_block_while_a_kernel_runs, .traits = WHOLE_CARD)
+CASE(async_free_returns_a_block_while_a_kernel_runs, .traits = WHOLE_CARD)
 {
     CUstream busy = new_stream();
+    warm(ASYNC, 4096);
+    OK(cuStreamSynchronize(work));
     struct hold *held = hold(busy);
     size_t before = free_memory();
-    OK(cuMemFreeAsync(take(PLAIN, 512 * MIB), work));
-    OK(cuStreamSynchronize(work));
-    WITHIN(free_memory(), before - 64 * MIB, MANY);
+    for (enum family family = 0; family < FAMILIES; family++) {
+        doing("family %d", family);
+        OK(cuMemFreeAsync(take(family, 512 * MIB), work));
+        OK(cuStreamSynchronize(work));
+        WITHIN(free_memory(), before - 64 * MIB, MANY);
+    }
     release(held);
 }
 
