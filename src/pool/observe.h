@@ -11,6 +11,8 @@
 enum pool_news {
     NEWS_GROWTH,         /* address, bytes */
     NEWS_RELEASE,        /* address, bytes */
+    NEWS_FENCE,          /* event, stream */
+    NEWS_POLL,           /* event, result: the one sign of how far the device lags */
     NEWS_EXPORT,         /* address */
     NEWS_OUT_OF_MEMORY,  /* nothing; a call is about to be given the idle memory */
     NEWS_MEMORY_INFO,    /* nothing */

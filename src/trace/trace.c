@@ -12,9 +12,6 @@
 
 bool tracing;
 
-/* The pool's calls as they were before the trace stood in between. */
-static struct device_calls driver;
-
 static struct trace_event event_for(enum pool_news news, uint64_t subject, uint64_t figure)
 {
     switch (news) {
@@ -23,6 +20,10 @@ static struct trace_event event_for(enum pool_news news, uint64_t subject, uint6
                                     .device = place_last_device()};
     case NEWS_RELEASE:
         return (struct trace_event){TRACE_RELEASE, .address = subject, .size = figure};
+    case NEWS_FENCE:
+        return (struct trace_event){TRACE_FENCE, .address = subject, .stream = figure};
+    case NEWS_POLL:
+        return (struct trace_event){TRACE_POLL, .address = subject, .result = figure};
     case NEWS_EXPORT:
         return (struct trace_event){TRACE_EXPORT, .address = subject};
     case NEWS_OUT_OF_MEMORY:
@@ -49,23 +50,6 @@ static void on_news(enum pool_news news, uint64_t subject, uint64_t figure)
         lane_add_shared(&event);
 }
 
-/* The pool's own events are the one sign of how far the device lags behind the host. */
-static CUresult record_fence(CUevent event, CUstream stream)
-{
-    lane_add_shared(&(struct trace_event){TRACE_FENCE, .address = (uintptr_t)event,
-                                          .stream = (uintptr_t)stream});
-    return driver.event_record(event, stream);
-}
-
-static CUresult poll_fence(CUevent event)
-{
-    CUresult result = driver.event_query(event);
-
-    lane_add_shared(
-        &(struct trace_event){TRACE_POLL, .address = (uintptr_t)event, .result = (uint64_t)result});
-    return result;
-}
-
 void trace_start(void)
 {
     if (!settings.trace[0])
@@ -75,12 +59,8 @@ void trace_start(void)
     lanes_start();
     tracing = trace_file_start(clock_unix_ns());
     visit_end(visit);
-    if (!tracing)
-        return;
-    pool_observer = on_news;
-    driver = device;
-    device.event_record = record_fence;
-    device.event_query = poll_fence;
+    if (tracing)
+        pool_observer = on_news;
 }
 
 void trace_flush(void)

@@ -9,6 +9,7 @@ from collections import Counter
 
 from traces import (
     ALLOCATIONS,
+    FREE,
     FREES,
     GROWTH,
     MALLOC,
@@ -56,6 +57,11 @@ class Contents(Case):
     def test_with_the_pool_off_all_is_forwarded(self):
         self.workload("pairs", 10, pool="off")
         self.assertEqual([call.served for call in self.recorded().calls], [16] * 20)
+
+    def test_a_plain_free_is_one_event(self):
+        self.workload("pauses", 2)
+        kinds = [event.kind for event in self.recorded().events]
+        self.assertEqual(kinds[kinds.index(MALLOC) :], [MALLOC, FREE] * 2)
 
     def test_an_address_reads_back_in_order_across_threads(self):
         for pool in ("on", "off"):

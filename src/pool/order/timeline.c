@@ -1,5 +1,7 @@
 #include "pool/order/timeline.h"
 
+#include "pool/observe.h"
+
 POOL_STATE struct tickets tickets;
 
 CUresult event_create_in(CUcontext context, unsigned flags, CUevent *event)
@@ -37,9 +39,10 @@ static CUresult fence_record(struct fence *fence, CUcontext context, CUstream st
             return result;
         fence->event = event;
     }
-    if (stream)
-        return device.event_record(fence->event, stream);
-    return device.context_record(context, fence->event);
+    if (!stream)
+        return device.context_record(context, fence->event);
+    pool_tell(NEWS_FENCE, (uintptr_t)fence->event, (uintptr_t)stream);
+    return device.event_record(fence->event, stream);
 }
 
 bool timeline_fence(struct timeline *timeline, CUcontext context, CUstream stream)
@@ -85,6 +88,7 @@ void timeline_poll(struct timeline *timeline)
     for (struct fence *fence; (fence = newest_between(timeline, PEEK(timeline->retired), below));) {
         CUresult result = device.event_query(fence->event);
 
+        pool_tell(NEWS_POLL, (uintptr_t)fence->event, (uint64_t)result);
         if (result == CUDA_SUCCESS)
             timeline_retire(timeline, fence->ticket);
         pool_note_error(result);
