@@ -125,8 +125,7 @@ void pool_exporting(CUdeviceptr address);
 CUresult pool_source_attribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value);
 void pool_source_trim(CUmemoryPool pool, size_t keep);
 
-/* Resets the peak of used bytes: the pool's together with the driver's, for which it calls `set`.
- */
+/* Resets the peak of used bytes: the pool's, and by calling `set` the driver's. */
 typedef CUresult pool_attribute_setter(CUmemoryPool pool, CUmemPool_attribute attribute,
                                        void *value);
 CUresult pool_source_reset_peak(CUmemoryPool pool, cuuint64_t *value, pool_attribute_setter *set);

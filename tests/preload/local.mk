@@ -1,6 +1,4 @@
-# Linked to the simulated driver by file name, not through libtool: the program is then no wrapper
-# script and has no RPATH, and runs on whichever libcuda.so.1 it finds. Lazy binding lets it start
-# on a driver that lacks the newer calls.
+# Lazy binding lets it start on a driver that lacks the newer calls.
 check_PROGRAMS += tests/preload/behaviour
 tests_preload_behaviour_SOURCES = \
 	tests/preload/check.c \
@@ -29,8 +27,8 @@ tests_preload_behaviour_SOURCES = \
 	tests/preload/cases/teardown.c \
 	tests/preload/cases/waiting.c
 tests_preload_behaviour_LDFLAGS = -Wl,-z,lazy
-tests_preload_behaviour_LDADD = -Ltests/sim/.libs -l:libcuda.so.1 -ldl
-tests_preload_behaviour_DEPENDENCIES = tests/sim/libcuda.la
+tests_preload_behaviour_LDADD = $(DRIVER_LIBS) -ldl
+tests_preload_behaviour_DEPENDENCIES = $(DRIVER_STAND_IN)
 
 TESTS += tests/preload/simulated.test
 EXTRA_DIST += tests/preload/run.sh tests/preload/simulated.test

@@ -240,8 +240,7 @@ CUresult pool_free(CUdeviceptr address, uint64_t *waited_ticks)
     if (arena)
         return async_free_finished(self, arena, address);
 
-    /* The driver frees async memory at once, and an ordered free may have been the program's wait.
-     */
+    /* The driver frees async memory at once, and the program may have waited by an ordered free. */
     if (address)
         barriers_finish(self);
     return request_forward_free(self, address, NULL, FORWARD_FOREIGN);

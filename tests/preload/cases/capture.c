@@ -198,7 +198,7 @@ CASE(the_legacy_stream_cannot_allocate_beside_a_blocking_capture)
     EXPECT(end_and_discard(blocking), INVALIDATED);
 }
 
-CASE(the_legacy_stream_cannot_free_beside_a_blocking_capture, .traits = SIMULATED)
+CASE(the_legacy_stream_cannot_free_beside_a_blocking_capture)
 {
     CUstream blocking;
     OK(cuStreamCreate(&blocking, CU_STREAM_DEFAULT));
@@ -212,7 +212,7 @@ CASE(the_legacy_stream_cannot_free_beside_a_blocking_capture, .traits = SIMULATE
     }
 }
 
-CASE(a_free_into_a_spoiled_capture_says_that_it_is_spoiled, .traits = SIMULATED)
+CASE(a_free_into_a_spoiled_capture_says_that_it_is_spoiled)
 {
     for (enum family family = 0; family < FAMILIES; family++) {
         doing("family %d", family);
@@ -356,7 +356,7 @@ static void abandon_a_capture(void *unused)
     OK(cuStreamBeginCapture(CU_STREAM_PER_THREAD, THREAD_ONLY));
 }
 
-CASE(the_pool_resumes_when_a_capture_ends_with_its_thread, .traits = SIMULATED)
+CASE(the_pool_resumes_when_a_capture_ends_with_its_thread)
 {
     warm(PLAIN, 4096);
     in_thread(abandon_a_capture, NULL);

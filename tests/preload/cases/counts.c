@@ -122,12 +122,10 @@ static void make_hundred_pairs(void *unused)
         warm(PLAIN, 4096);
         warm(ASYNC, 4096);
     }
-
-    /* The bare driver can hang after a thread has ended with its frees pending. */
-    OK(cuStreamSynchronize(work));
 }
 
-CASE(counts_of_threads_that_have_ended)
+/* Each of the driver's frees waits for its turn on the card, which other cases make very long. */
+CASE(counts_of_threads_that_have_ended, .traits = WHOLE_CARD)
 {
     pthread_t threads[4];
     for (int wave = 0; wave < 3; wave++) {
