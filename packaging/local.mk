@@ -9,7 +9,8 @@ CLEANFILES += packaging/gpushim.pc
 # Made here and not by configure, so that `make prefix=DIR` is honoured too.
 packaging/gpushim.pc: packaging/gpushim.pc.in FORCE
 	@$(MKDIR_P) packaging && rm -f $@ && sed -e 's|[@]prefix@|$(prefix)|' \
-		-e 's|[@]libdir@|$(libdir)|; s|[@]includedir@|$(includedir)|' \
+		-e 's|[@]libdir@|$(libdir:$(prefix)/%=$${prefix}/%)|' \
+		-e 's|[@]includedir@|$(includedir:$(prefix)/%=$${prefix}/%)|' \
 		-e 's|[@]VERSION@|$(VERSION)|' $(srcdir)/$@.in >$@
 .PHONY: FORCE
 FORCE:
