@@ -33,7 +33,9 @@ TRAINING_STEPS = 15
 def environment(settings: Iterable[str] | None) -> dict[str, str]:
     if settings is None:
         return bundle.bare()
-    return bundle.preloaded(**dict(f"GPUSHIM_{one}".split("=", 1) for one in settings))
+    # Each `release` asks for the whole card, and would be warned of.
+    variables = dict(f"GPUSHIM_{one}".split("=", 1) for one in ("LOG=off", *settings))
+    return bundle.preloaded(**variables)
 
 
 def summarize(samples: Sequence[float]) -> Json:

@@ -119,7 +119,8 @@ def example_speed(name: str, job: Job) -> str:
 def pair_speed(job: Job) -> str:
     """An allocation and a free, against the driver's pool when that keeps all its memory."""
     command = program("tests/bench/allocators")
-    with Server(command, bundle.bare()) as bare, Server(command, bundle.preloaded()) as shim:
+    quiet = bundle.preloaded(GPUSHIM_LOG="off")
+    with Server(command, bundle.bare()) as bare, Server(command, quiet) as shim:
         pairs = [
             (bare.ask("time pair async-keep 50")["ns"], shim.ask("time pair async 50")["ns"])
             for _ in range(SPEED_REPEATS)
