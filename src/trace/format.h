@@ -1,5 +1,5 @@
 /*
- * The trace file, as docs/tracing.md describes it. Every number here is a promise.
+ * The trace file, as docs/trace-format.md describes it. Every number here is a promise.
  *
  * Vocabulary
  *   event  one thing that happened: a kind, a time and some fields

@@ -144,7 +144,7 @@ class VersionOne(Converting):
 
     def test_the_manual_lists_every_kind(self):
         header = (SOURCE / "src/trace/format.h").read_text()
-        manual = (SOURCE / "docs/tracing.md").read_text()
+        manual = (SOURCE / "docs/trace-format.md").read_text()
         kinds = re.findall(r'X\(TRACE_\w+, (\d+), "(.*?)"', header)
         self.assertEqual(len(kinds), 29)
         for number, name in kinds:
