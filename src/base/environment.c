@@ -64,36 +64,14 @@ bool settings_locale_is_utf8(char *const *environment)
     return false;
 }
 
-static size_t least_of(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-/* Levenshtein's, ignoring the case of `typed`, which is at most LONGEST_NAME long. */
-static size_t edit_distance(const char *typed, const char *name)
-{
-    size_t length = strlen(typed), row[LONGEST_NAME + 1];
-    for (size_t i = 0; i <= length; i++)
-        row[i] = i;
-    for (; *name; name++) {
-        size_t diagonal = row[0]++;
-        for (size_t i = 1; i <= length; i++) {
-            size_t replace = diagonal + (ascii_upper(typed[i - 1]) != *name);
-            diagonal = row[i];
-            row[i] = least_of(replace, least_of(row[i], row[i - 1]) + 1);
-        }
-    }
-    return row[length];
-}
-
 /* The setting that is a slip of the fingers away, or else one that contains what was typed. */
 static const char *nearest_name(const char *typed)
 {
     const char *nearest = NULL, *containing = NULL;
-    size_t least = 2 + strlen(typed) / 4;
+    size_t least = ascii_slip_limit(typed);
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         const char *name = setting_table[i].name;
-        size_t distance = edit_distance(typed, name + PREFIX_LENGTH);
+        size_t distance = ascii_edit_distance(typed, name + PREFIX_LENGTH);
         if (distance < least) {
             least = distance;
             nearest = name;

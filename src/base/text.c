@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define LONGEST_TYPED 48
+
 struct text text_in(char *buffer, size_t size)
 {
     buffer[0] = '\0';
@@ -165,4 +167,32 @@ bool ascii_equal_ignoring_case(const char *a, const char *b)
         if (!*a)
             return true;
     return false;
+}
+
+static size_t least_of(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+size_t ascii_edit_distance(const char *typed, const char *name)
+{
+    size_t length = strlen(typed), row[LONGEST_TYPED + 1];
+    if (length > LONGEST_TYPED)
+        return SIZE_MAX;
+    for (size_t i = 0; i <= length; i++)
+        row[i] = i;
+    for (; *name; name++) {
+        size_t diagonal = row[0]++;
+        for (size_t i = 1; i <= length; i++) {
+            size_t replace = diagonal + (ascii_upper(typed[i - 1]) != ascii_upper(*name));
+            diagonal = row[i];
+            row[i] = least_of(replace, least_of(row[i], row[i - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+size_t ascii_slip_limit(const char *typed)
+{
+    return 2 + strlen(typed) / 4;
 }

@@ -54,4 +54,10 @@ static inline int ascii_upper(int c)
 
 bool ascii_equal_ignoring_case(const char *a, const char *b);
 
+/* Levenshtein's, ignoring case. SIZE_MAX if `typed` is longer than any name would be. */
+size_t ascii_edit_distance(const char *typed, const char *name);
+
+/* A name at less than this distance may be what was meant. */
+size_t ascii_slip_limit(const char *typed);
+
 #endif
