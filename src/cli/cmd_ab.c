@@ -2,6 +2,8 @@
 #include "base/quantity.h"
 #include "cli/output/sink.h"
 #include "cli/run/child.h"
+#include "cli/run/destinations.h"
+#include "cli/run/environment.h"
 #include "cli/run/library.h"
 #include "cli/run/scratch.h"
 #include "cli/run/trial.h"
@@ -48,7 +50,12 @@ static bool plan(struct trial *trial)
         add_extra_modes(trial, "GPUSHIM_FREE");
         add_extra_modes(trial, "GPUSHIM_SERIALIZE");
     }
-    return true;
+    if (repeats < trial_fewest_repeats(trial))
+        complain("warning: with --all, %zu repeats cannot prove a gain, so there will be times but "
+                 "no verdict; use --repeats %zu or more",
+                 trial->repeats, trial_fewest_repeats(trial));
+    environment_warn_of_mistakes(invocation);
+    return destinations_check(invocation);
 }
 
 /* Reports of an earlier trial would pass for repeats of this one. */
@@ -62,8 +69,13 @@ static bool prepare_folder(struct trial *trial)
     for (size_t i = MODE_MEASURED; ready && i < trial->mode_count; i++) {
         char *folder = trial_folder(trial, &trial->modes[i]);
         rmdir(folder);
-        if (mkdir(folder, 0777) != 0)
-            ready = complain("--keep: cannot make %s: %s", folder, strerror(errno));
+        ready = mkdir(folder, 0777) == 0;
+        if (!ready && errno == EEXIST)
+            complain("--keep: %s is there from before, and would be mixed with these runs; remove "
+                     "it, or name another folder",
+                     folder);
+        else if (!ready)
+            complain("--keep: cannot make %s: %s", folder, strerror(errno));
         free(folder);
     }
     return ready;
@@ -82,6 +94,7 @@ static bool show(const struct trial *trial)
     }
     struct comparison comparison;
     comparison_init(&comparison, names.items, names.count);
+    comparison.omits_simulation = true;
     bool shown = true;
     for (size_t i = 0; shown && i < folders.count; i++)
         shown = comparison_add_runs(&comparison, i, folders.items[i]);
@@ -145,7 +158,8 @@ const struct command command_ab = {
     .flags =
         (const struct flag[]){
             {"repeats", 'n', "N",
-             "Runs of each mode, 4 or more; the default is " USUAL_REPEATS "."},
+             "Runs of each mode: 4 or more, or 5 for a verdict with --all. The default "
+             "is " USUAL_REPEATS "."},
             {"same-output", 0, NULL, "Check that every run prints the same on stdout."},
             {"all", 0, NULL, "Also try the other free and serialization modes."},
             {"input", 0, "FILE", "Give every run this file on stdin, which is otherwise empty."},

@@ -111,6 +111,9 @@ static bool check_interception(struct sink *sink, const struct invocation *invoc
         passed = check_counts(sink, &record);
     if (!passed)
         scratch_show_end(errors);
+    if (record_is_simulated(&record))
+        terminal_prose(&sink->text, sink->screen, "note", WORDS_INDENT,
+                       "This is the simulated driver, so these checks say nothing of a GPU.");
     record_free(&record);
     free(ending);
     free(errors);
@@ -139,7 +142,13 @@ static int doctor(const struct invocation *invocation)
     bool healthy = check_driver(&sink) && check_devices(&sink) && has_library &&
                    check_interception(&sink, invocation, library);
     free(library);
-    return !sink_close(&sink) ? EXIT_TROUBLE : healthy ? EXIT_SUCCESS : EXIT_FINDING;
+    bool is_written = sink_close(&sink);
+    struct settings asked;
+    settings_peek("GPUSHIM_LOG", &asked);
+    if (asked.log == LOG_LEVEL_OFF)
+        unsetenv("GPUSHIM_LOG"); /* whoever asks the doctor wants the warnings */
+    environment_warn_of_mistakes(invocation);
+    return !is_written ? EXIT_TROUBLE : healthy ? EXIT_SUCCESS : EXIT_FINDING;
 }
 
 const struct command command_doctor = {
@@ -147,7 +156,8 @@ const struct command command_doctor = {
     .operands = "",
     .summary = "Check the library, the driver and the GPU, and prove that calls are intercepted.",
     .details = (const char *const[]){"The proof is a small run on the first GPU, which needs no "
-                                     "CUDA Toolkit. Exits with 1 if a check fails.",
+                                     "CUDA Toolkit. Exits with 1 if a check fails. A mistake in a "
+                                     "GPUSHIM_* variable gets a warning.",
                                      NULL},
     .flags = (const struct flag[]){LIBRARY_FLAG, {"probe", 0, NULL, NULL}, {0}},
     .run = doctor,

@@ -25,7 +25,7 @@ static bool tell(const struct record *sum, const char *path)
 static bool save(const struct record *sum, const char *path)
 {
     struct sink sink;
-    if (!sink_open(&sink, path))
+    if (!sink_open_for(&sink, path, CONTENT_REPORT))
         return false;
     report_write_json(&sink.text, &sum->report);
     return sink_close(&sink) && (sink.fd == STDOUT_FILENO || tell(sum, path));

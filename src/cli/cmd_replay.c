@@ -52,8 +52,8 @@ static bool read_request(const struct invocation *invocation, struct request *in
     const char *keep = invocation_value(invocation, "keep");
     if (!quantity_parse(keep ? keep : DEFAULT_KEEP, share_units, &into->keep) ||
         into->keep > PARTS_PER_WHOLE)
-        return command_misused(invocation->command, "--keep takes a share up to 100%%, not '%s'",
-                               keep);
+        return command_misused(invocation->command, "--keep takes a share up to 100%%, not '%s'%s",
+                               keep, keep && !strchr(keep, '%') ? ": the % sign is missing" : "");
     for (const struct given *given = invocation->given;
          given < invocation->given + invocation->given_count; given++)
         if (strcmp(given->flag->name, "pool-limit") == 0 &&
@@ -220,9 +220,10 @@ static int replay(const struct invocation *invocation)
     struct trace trace;
     if (!read_request(invocation, &request))
         return EXIT_TROUBLE;
-    bool is_done = trace_open(&trace, invocation->operands[0]) &&
-                   trace_spares(&trace, invocation_value(invocation, "output")) &&
-                   predict(invocation, &request, &trace);
+    /* The sink would refuse too, but only after the work. */
+    const char *output = invocation_value(invocation, "output");
+    bool is_done = trace_open(&trace, invocation->operands[0]) && trace_spares(&trace, output) &&
+                   guard_allows(output, CONTENT_OTHER) && predict(invocation, &request, &trace);
     trace_close(&trace);
     return is_done ? EXIT_SUCCESS : EXIT_TROUBLE;
 }

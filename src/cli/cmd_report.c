@@ -77,11 +77,13 @@ static bool show(const struct invocation *invocation, struct record *record)
     if (invocation_value(invocation, "rows"))
         return command_misused(invocation->command, "--rows needs --format csv or hgrm");
     struct sink sink;
-    if (!sink_open(&sink, invocation_value(invocation, "output")))
+    bool is_json = strcmp(format, "json") == 0;
+    if (!sink_open_for(&sink, invocation_value(invocation, "output"),
+                       is_json ? CONTENT_REPORT : CONTENT_OTHER))
         return false;
     struct strings notes = {0};
     resolve_sites(record, &notes);
-    if (strcmp(format, "json") == 0)
+    if (is_json)
         report_write_json(&sink.text, &record->report);
     else if (strcmp(format, "html") == 0)
         write_page(&sink.text, record, invocation->operands[0], &notes);

@@ -1,6 +1,7 @@
 /* gpushim run */
 #include "cli/output/terminal.h"
 #include "cli/run/child.h"
+#include "cli/run/destinations.h"
 #include "cli/run/environment.h"
 #include "cli/run/library.h"
 #include "cli/run/scratch.h"
@@ -43,7 +44,7 @@ static int watch(const struct invocation *invocation, const char *library, const
 
 static int run(const struct invocation *invocation)
 {
-    char *library = library_find(invocation);
+    char *library = destinations_check(invocation) ? library_find(invocation) : NULL;
     if (!library)
         return EXIT_TROUBLE;
     child_hold_signals();

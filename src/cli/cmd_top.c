@@ -138,10 +138,12 @@ static void add_frame(struct sink *sink, const struct followed *programs, const 
     size_t count = HASH_COUNT(programs), running = count_in(programs, STATE_RUNNING), shown = 0;
     text_add_printable(&sink->text, place, sink->screen.utf8, sink->screen.columns / 2);
     if (count == 0) {
-        text_add(&sink->text, ": waiting for a report\n");
+        text_add(&sink->text, access(place, F_OK) == 0
+                                  ? ": waiting for a report\n"
+                                  : " does not exist yet: waiting for a report\n");
         return;
     }
-    text_printf(&sink->text, ": %zu running, %zu not\n", running, count - running);
+    text_printf(&sink->text, ": %zu of %zu running\n", running, count);
     add_heading(sink,
                 "    pid rank state        time    calls/s    hits      live  reserved  command");
     size_t most = running ? (lines + 1) / 2 : lines;
@@ -214,8 +216,11 @@ static void show_frames(struct sink *sink, struct followed **programs, const cha
         if (text_flush(&sink->text) || once || (*programs && !count_in(*programs, STATE_RUNNING)))
             return;
         text_add(&sink->text, "\n");
-        wait_for_key(false, delay_ms);
-        follow_refresh(programs, place);
+        bool has_said_waiting = !*programs;
+        do {
+            wait_for_key(false, delay_ms);
+            follow_refresh(programs, place);
+        } while (has_said_waiting && !*programs);
     }
 }
 
@@ -262,7 +267,8 @@ const struct command command_top = {
     .details =
         (const char *const[]){
             "Start them with 'gpushim run -o DIR/', or with GPUSHIM_OUTPUT. On a terminal, the "
-            "view stays until q. Elsewhere, frames are printed until no program is running.",
+            "view stays until q. Elsewhere, frames are printed until no program is running. It may "
+            "start first: it waits for the first report, even if the path does not exist yet.",
             NULL},
     .flags =
         (const struct flag[]){

@@ -31,7 +31,7 @@ static struct flag flag_of(const struct setting *setting, const struct flag_name
     return (struct flag){name->text, is_output ? 'o' : '\0', "VALUE", setting->meaning};
 }
 
-static bool offers(const struct command *command, const struct setting *setting)
+bool command_offers(const struct command *command, const struct setting *setting)
 {
     for (const char *const *own = command->own_settings; own && *own; own++)
         if (strcmp(*own, setting->name) == 0)
@@ -103,6 +103,47 @@ static bool take_setting(struct invocation *into, size_t index, const struct fla
     return complain("--%s=%.60s is not valid: expected %s", flag->name, value, allowed.data);
 }
 
+struct guess {
+    const char *typed;
+    size_t distance;
+    struct flag_name name;
+};
+
+static void consider(struct guess *guess, const char *name)
+{
+    size_t distance = ascii_edit_distance(guess->typed, name);
+    if (distance >= guess->distance)
+        return;
+    guess->distance = distance;
+    struct text text = text_in(guess->name.text, sizeof guess->name.text);
+    text_add(&text, name);
+}
+
+/* Empty if no flag is a slip of the fingers away from the word. */
+static struct flag_name nearest_flag(const struct command *command, const char *word)
+{
+    word += strspn(word, "-");
+    char *typed = string_format("%.*s", (int)strcspn(word, "="), word);
+    struct guess guess = {typed, ascii_slip_limit(typed), {""}};
+    consider(&guess, help_flag.name);
+    for (const struct flag *flag = command->flags; flag->name; flag++)
+        if (flag->help)
+            consider(&guess, flag->name);
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        if (command_offers(command, &setting_table[i]))
+            consider(&guess, name_of(&setting_table[i]).text);
+    free(typed);
+    return guess.name;
+}
+
+static bool complain_of_flag(const struct command *command, const char *word)
+{
+    struct flag_name nearest = nearest_flag(command, word);
+    if (*nearest.text)
+        return complain("%s has no flag %s; did you mean --%s?", command->name, word, nearest.text);
+    return command_misused(command, "%s has no flag %s", command->name, word);
+}
+
 static bool take_flag(struct invocation *into, char ***cursor)
 {
     const struct command *command = into->command;
@@ -120,10 +161,14 @@ static bool take_flag(struct invocation *into, char ***cursor)
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         struct flag_name name = name_of(&setting_table[i]);
         struct flag flag = flag_of(&setting_table[i], &name);
-        if (offers(command, &setting_table[i]) && matches(&flag, **cursor))
+        if (!command->runs_program || !matches(&flag, **cursor))
+            continue;
+        if (command_offers(command, &setting_table[i]))
             return take_setting(into, i, &flag, cursor);
+        return command_misused(command, "%s has no flag %s, since it sets %s itself", command->name,
+                               **cursor, setting_table[i].name);
     }
-    return command_misused(command, "%s has no flag %s", command->name, **cursor);
+    return complain_of_flag(command, **cursor);
 }
 
 bool command_parse(const struct command *command, int argc, char **argv, struct invocation *into)
@@ -216,7 +261,7 @@ void command_write_help(struct text *out, const struct command *command)
     if (command->runs_program)
         text_add(out, "\nsettings (--pool-limit sets GPUSHIM_POOL_LIMIT, and so on):\n");
     for (size_t i = 0; i < SETTING_COUNT; i++)
-        if (offers(command, &setting_table[i]))
+        if (command_offers(command, &setting_table[i]))
             add_setting(out, screen, &setting_table[i]);
 }
 
@@ -230,7 +275,7 @@ void command_visit_flags(const struct command *command,
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         struct flag_name name = name_of(&setting_table[i]);
         struct flag flag = flag_of(&setting_table[i], &name);
-        if (offers(command, &setting_table[i]))
+        if (command_offers(command, &setting_table[i]))
             visit(&flag, &setting_table[i]);
     }
 }

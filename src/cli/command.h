@@ -60,6 +60,9 @@ void command_write_help(struct text *out, const struct command *command);
 void command_visit_flags(const struct command *command,
                          void (*visit)(const struct flag *flag, const struct setting *setting));
 
+/* Whether the command has a flag for this setting. */
+bool command_offers(const struct command *command, const struct setting *setting);
+
 /* Complains, points to the help, and returns false. */
 bool command_misused(const struct command *command, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -59,13 +59,16 @@ src_cli_libcli_la_SOURCES = \
 	src/cli/output/emit.c src/cli/output/emit.h \
 	src/cli/output/export.c src/cli/output/export.h \
 	src/cli/output/findings.c src/cli/output/findings.h \
+	src/cli/output/guard.c src/cli/output/guard.h \
 	src/cli/output/sink.c src/cli/output/sink.h \
 	src/cli/output/sites_json.c src/cli/output/sites_json.h \
 	src/cli/output/tables.c src/cli/output/tables.h \
 	src/cli/output/terminal.c src/cli/output/terminal.h \
 	src/cli/run/child.c src/cli/run/child.h \
+	src/cli/run/destinations.c src/cli/run/destinations.h \
 	src/cli/run/environment.c src/cli/run/environment.h \
 	src/cli/run/library.c src/cli/run/library.h \
+	src/cli/run/order.c src/cli/run/order.h \
 	src/cli/run/probe.c src/cli/run/probe.h \
 	src/cli/run/scratch.c src/cli/run/scratch.h \
 	src/cli/run/trial.c src/cli/run/trial.h \

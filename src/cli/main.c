@@ -4,6 +4,7 @@
 #include "cli/output/terminal.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static void write_overview(struct text *out, struct screen screen)
 {
@@ -34,12 +35,63 @@ static int show(const struct command *command, bool version)
     return sink_close(&sink) ? EXIT_SUCCESS : EXIT_TROUBLE;
 }
 
+static const char *nearest_command(const char *typed)
+{
+    const char *nearest = NULL;
+    size_t least = ascii_slip_limit(typed);
+    for (size_t i = 0; commands[i]; i++) {
+        size_t distance = ascii_edit_distance(typed, commands[i]->name);
+        if (distance < least) {
+            least = distance;
+            nearest = commands[i]->name;
+        }
+    }
+    return nearest;
+}
+
+static bool is_in_path(const char *name)
+{
+    const char *path = getenv("PATH");
+    char *folders = string_copy(path ? path : ""), *rest = folders;
+    bool found = false;
+    for (const char *folder; !found && (folder = strsep(&rest, ":"));) {
+        char *file = string_format("%s/%s", *folder ? folder : ".", name);
+        found = access(file, X_OK) == 0;
+        free(file);
+    }
+    free(folders);
+    return found;
+}
+
+/* The words that would have made a whole command line of this operand, or NULL. */
+static const char *command_taking(const char *word)
+{
+    enum content content = guard_content_of(word);
+    if (content != CONTENT_OTHER)
+        return content == CONTENT_REPORT ? "report" : "trace";
+    if (!*basename(word))
+        return *word ? "report" : NULL;
+    return strchr(word, '/') || is_in_path(word) ? "run --" : NULL;
+}
+
+static void complain_of_command(const char *word)
+{
+    const char *taking = command_taking(word), *nearest = nearest_command(word);
+    if (taking)
+        complain("'%s' is not a command; did you mean 'gpushim %s %s'?", word, taking, word);
+    else if (nearest)
+        complain("'%s' is not a command; did you mean 'gpushim %s'?", word, nearest);
+    else
+        complain("'%s' is not a command%s; see 'gpushim --help'", word,
+                 *word == '-' ? ", and flags come after one" : "");
+}
+
 static const struct command *find_command(const char *name)
 {
     for (size_t i = 0; commands[i]; i++)
         if (strcmp(commands[i]->name, name) == 0)
             return commands[i];
-    complain("'%s' is not a command; see 'gpushim --help'", name);
+    complain_of_command(name);
     return NULL;
 }
 

@@ -3,10 +3,13 @@
 
 import json
 import os
+import random
 import shutil
 import signal
 import subprocess
+import time
 import unittest
+from collections import Counter
 
 from support import BUILD, EXAMPLE, GPUSHIM, LIBRARY, Case, environment, report
 
@@ -18,6 +21,15 @@ name=$GPUSHIM_POOL-${GPUSHIM_FREE:-wait}
 [ "$name" != on-ordered ] || [ -e "$name.json" ] || exit 9
 cp "$name.json" "$GPUSHIM_OUTPUT"
 """
+
+# The same, with a report of its own for each mode and repeat. It counts them in `order`.
+PRETEND_EACH = """
+name=${GPUSHIM_SERIALIZE:-${GPUSHIM_FREE:-${GPUSHIM_POOL:-bare}}}
+echo "$name" >>order
+if [ "$name" = bare ]; then exec sleep 0.25; fi
+cp "$name-$(grep -cx "$name" order).json" "$GPUSHIM_OUTPUT"
+"""
+POOLED_MODES = ("on", "ordered", "submit", "device", "sync")
 
 
 class Run(Case):
@@ -109,19 +121,72 @@ class Ab(Case):
             "To use it: GPUSHIM_FREE=ordered", self.pretend("-n6", "--all", on_ordered=20)
         )
 
+    def try_all(self, repeats, **times_us):
+        """Each mode takes these times in turn, or else those of the plain pool."""
+        for mode in ("off", *POOLED_MODES):
+            for number, us in enumerate(times_us.get(mode, times_us["on"]), 1):
+                content = report({"x": [1]}, us * 1000, pool={"requests": 9, "hits": 5})
+                self.save(f"{mode}-{number}.json", content)
+        self.save("order", b"")
+        return self.words("ab", "--all", f"-n{repeats}", "sh", "-c", PRETEND_EACH)
+
+    def test_each_mode_follows_each_about_equally(self):
+        for flags, modes in ([], 7), (["--free=wait"], 6):
+            script = 'echo "$GPUSHIM_POOL$GPUSHIM_FREE$GPUSHIM_SERIALIZE" >>order; exec "$0"'
+            self.save("order", b"")
+            self.gpushim("ab", "--all", f"-n{modes}", *flags, "sh", "-c", script, EXAMPLE)
+            order = (self.folder / "order").read_text().splitlines()
+            for start in range(1, 1 + modes * modes, modes):
+                self.assertEqual(len(set(order[start : start + modes])), modes)
+            pairs = Counter(zip(order, order[1:]))
+            self.assertLessEqual(max(pairs.values()), 2)
+            self.assertGreater(len(pairs), 0.85 * modes * modes)
+
+    def test_an_extra_mode_must_clearly_beat_the_plain_pool(self):
+        chance = random.Random(1)
+
+        def near(us):
+            return [us + chance.randrange(5) for _ in range(7)]
+
+        plain, ordered = "To use it: LD_PRELOAD", "To use it: GPUSHIM_FREE=ordered"
+        overlapping = [*near(800)[:6], 2000]  # p = 0.026, which would do for one mode alone
+        for times, answer in (near(970), plain), (overlapping, plain), (near(900), ordered):
+            self.assertIn(answer, self.try_all(7, off=near(3000), on=near(1000), ordered=times))
+        unsteady = [*near(1000)[:5], 4000, 4000]
+        words = self.try_all(7, off=near(3000), on=unsteady, ordered=near(1000))
+        self.assertIn("no gain: the difference is within the noise", words)
+
+    def test_all_says_how_many_repeats_it_needs(self):
+        times = {"off": range(900, 905), "on": range(100, 105)}
+        words = self.try_all(4, **times)
+        self.assertRegex(words, "There is no verdict: .* Use --repeats 5 or more.")
+        self.assertIn("Gain: the pool", self.try_all(5, **times))
+        for flags, warns in (
+            (["-n4", "--all"], True),
+            (["-n4", "--all", "--serialize=off"], True),
+            (["-n4", "--all", "--serialize=off", "--free=wait"], False),
+            (["-n5", "--all"], False),
+        ):
+            words = self.words("ab", *flags, "false", status=2)
+            self.assertEqual("use --repeats 5 or more" in words, warns, flags)
+
     def test_real_runs_are_interleaved_and_kept(self):
         script = 'echo "${GPUSHIM_POOL:-bare}" >>order; exec "$0"'
         flags = ["ab", "-n4", "--same-output", "--keep=kept%"]
         words = self.words(*flags, "sh", "-c", script, EXAMPLE)
         self.assertRegex(words, "(Gain|no gain) on the simulated driver, which says nothing of a")
-        self.assertIn("A, B ran on the simulated driver", words)
+        self.assertEqual(words.count("simulated driver"), 1)
         self.assertIn("times are not a GPU's", self.words("report", "kept%/pooled"))
-        order = " ".join((self.folder / "order").read_text().split())
-        self.assertEqual(order, "bare bare off on off on bare on bare off bare off on")
-        figures = self.json("compare", "kept%/measured", "kept%/pooled")["figures"]
+        warm_up, *order = (self.folder / "order").read_text().split()
+        self.assertEqual(warm_up, "bare")
+        rounds = [sorted(order[start : start + 3]) for start in range(0, len(order), 3)]
+        self.assertEqual(rounds, [["bare", "off", "on"]] * 4)
+        sides = ["kept%/measured", "kept%/pooled"]
+        self.assertIn("A, B ran on the simulated driver", self.words("compare", *sides))
+        figures = self.json("compare", *sides)["figures"]
         hits = next(figure for figure in figures if figure["name"] == "pool.hits")
         self.assertEqual([side["value"] for side in hits["sides"]], [0, 999])
-        self.assertIn("kept%/measured: File exists", self.words(*flags, EXAMPLE, status=2))
+        self.assertRegex(self.words(*flags, EXAMPLE, status=2), "kept%/measured is there.* remove")
 
     def test_faults(self):
         faults = [
@@ -149,6 +214,7 @@ class Doctor(Case):
             )
             self.assertIn("ok interception all 500 calls were seen", words)
             self.assertIn("99 of 100 allocations", words)
+            self.assertIn("note This is the simulated driver", words)
 
     def test_faults(self):
         self.save("libcuda.so.1", b"")
@@ -182,6 +248,19 @@ class Top(Case):
             publish([100], 4, True)
             wait_for("finished")
             self.assertEqual(process.wait(), 0)
+
+    def test_waiting_is_said_once(self):
+        command = ["timeout", "60", GPUSHIM, "top", "-d10ms", "later"]
+        with subprocess.Popen(
+            command, cwd=self.folder, env=environment(), stdout=subprocess.PIPE, text=True
+        ) as process:
+            self.assertIn("later does not exist yet: waiting", process.stdout.readline())
+            time.sleep(0.2)  # room for more frames, were there to be any
+            self.save("draft/r.json", report({}))
+            os.replace(self.folder / "draft", self.folder / "later")
+            rest = process.stdout.read()
+        self.assertNotIn("waiting", rest)
+        self.assertIn("later: 0 of 1 running", rest)
 
     def test_states(self):
         self.gpushim("run", "-o", "done.json", EXAMPLE)

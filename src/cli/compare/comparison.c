@@ -341,5 +341,6 @@ void comparison_finish(struct comparison *comparison)
     note_unpooled(comparison);
     for (size_t i = 0; i < comparison->side_count; i++)
         note_side(&comparison->notes, side_letter(i), &comparison->sides[i].sum);
-    note_simulation(comparison);
+    if (!comparison->omits_simulation)
+        note_simulation(comparison);
 }

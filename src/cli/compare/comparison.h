@@ -50,6 +50,7 @@ struct comparison {
     size_t difference_count;
     struct strings findings; /* what follows from the figures */
     struct strings notes;    /* how far the figures can be trusted */
+    bool omits_simulation;   /* set by a caller that tells of the simulated driver itself */
 };
 
 void comparison_init(struct comparison *comparison, char *const *labels, size_t count);

@@ -93,12 +93,17 @@ double sample_mann_whitney(const struct sample *a, const struct sample *b)
     return fmin(1, 2 * tail);
 }
 
-bool sample_is_testable(size_t a_count, size_t b_count)
+double sample_least_p(size_t a_count, size_t b_count)
 {
     double orders = 1;
     for (size_t i = 1; i <= a_count; i++)
         orders *= (double)(b_count + i) / (double)i;
-    return a_count > 1 && b_count > 1 && 2 / orders < SIGNIFICANCE;
+    return 2 / orders;
+}
+
+bool sample_is_testable(size_t a_count, size_t b_count)
+{
+    return a_count > 1 && b_count > 1 && sample_least_p(a_count, b_count) < SIGNIFICANCE;
 }
 
 struct change sample_change(const struct sample *baseline, const struct sample *other)

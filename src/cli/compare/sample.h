@@ -27,6 +27,9 @@ double sample_median(const struct sample *sample);
  * values in all; beyond that it is the normal approximation, corrected for ties and continuity. */
 double sample_mann_whitney(const struct sample *a, const struct sample *b);
 
+/* The least p-value that samples of these sizes can give. */
+double sample_least_p(size_t a_count, size_t b_count);
+
 /* Whether samples of these sizes could ever differ significantly. A single value never does. */
 bool sample_is_testable(size_t a_count, size_t b_count);
 

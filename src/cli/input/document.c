@@ -2,6 +2,7 @@
 
 #include "cli/input/triples.h"
 #include "cli/memory.h"
+#include "trace/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -144,6 +145,22 @@ static struct survey survey(char *text)
     return (struct survey){depth > DOCUMENT_MOST_DEPTH, depth > 0, seen < 0x80};
 }
 
+static size_t bom_length(const char *text)
+{
+    return strncmp(text, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
+}
+
+bool document_is_trace(const char *bytes, size_t length)
+{
+    return length >= TRACE_MAGIC_SIZE && memcmp(bytes, TRACE_MAGIC, TRACE_MAGIC_SIZE) == 0;
+}
+
+bool document_opens_object(const char *text)
+{
+    text += bom_length(text);
+    return text[strspn(text, BLANKS)] == '{';
+}
+
 static bool starts_like_json(const char *text, size_t length, struct problem *problem)
 {
     const char *first = text + strspn(text, BLANKS);
@@ -153,6 +170,8 @@ static bool starts_like_json(const char *text, size_t length, struct problem *pr
         return refuse(problem, "the file is in UTF-16; save it as UTF-8");
     if (strncmp(text, "\x1f\x8b", 2) == 0)
         return refuse(problem, "the file is compressed; unpack it with gunzip");
+    if (document_is_trace(text, length))
+        return refuse(problem, "not a gpushim report: it is a trace, which 'gpushim trace' reads");
     if (strlen(text) < length)
         return refuse(problem, "not a gpushim report: it holds binary data");
     if (*first != '{' && *first != '[')
@@ -182,7 +201,7 @@ static json_t *load(char *text, bool is_open, struct problem *problem)
 
 json_t *document_parse(char *bytes, size_t length, struct problem *problem)
 {
-    size_t skipped = strncmp(bytes, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
+    size_t skipped = bom_length(bytes);
     char *text = bytes + skipped;
     if (!starts_like_json(text, length - skipped, problem))
         return NULL;

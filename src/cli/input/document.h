@@ -13,6 +13,10 @@
 /* Reads a file, or stdin for "-", and adds a NUL. The caller frees the result; NULL if refused. */
 char *document_read(const char *path, size_t *length, struct problem *problem);
 
+/* What a file's first bytes tell. The second takes text that ends in a NUL. */
+bool document_is_trace(const char *bytes, size_t length);
+bool document_opens_object(const char *text);
+
 /* `bytes` has a NUL at `length`, and may be changed. The object is valid until the next call,
  * is not to be changed or released, and is NULL if refused. Its "buckets" may be tickets: see
  * triples.h. */

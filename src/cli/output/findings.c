@@ -1,12 +1,14 @@
 #include "cli/output/findings.h"
 
 #include "base/clock.h"
+#include "base/settings.h"
 #include "report/bound.h"
 #include "report/list.h"
 
 #include <math.h>
 #include <string.h>
 
+#define LIMIT "GPUSHIM_POOL_LIMIT"
 #define NOTABLE_SHARE 0.1
 #define MOST_SPENDINGS 2
 #define MANY_LAUNCHES 1000
@@ -84,6 +86,39 @@ static void find_time(struct strings *findings, const struct record *record)
                     100 * start_ns / wall_ns, time_text(start_ns).text);
 }
 
+/* Whether the pool gave freed memory back, under a limit too low for the program. A share cannot
+ * be set against bytes, since a report lacks the card's size, so it is set against the default. */
+static bool limit_looks_low(const struct record *record)
+{
+    const struct pool_figures *pool = &record->report.pool;
+    const struct setting *setting = setting_named(LIMIT);
+    const char *value = record_setting(record, LIMIT);
+    if (pool->forwarded[FORWARD_LIMIT] > 0)
+        return true;
+    double released = (double)pool->driver_frees;
+    for (size_t reason = 0; reason < FORWARD_REASON_COUNT; reason++)
+        released -= (double)pool->forwarded[reason];
+    struct settings used, usual;
+    if (released < ((double)pool->requests - (double)pool->hits) / 2 || !value ||
+        !setting_parse(setting, value, &used) || !setting_parse(setting, "", &usual))
+        return false;
+    return used.pool_limit.amount <
+           (used.pool_limit.is_share ? usual.pool_limit.amount : pool->peak_reserved_bytes);
+}
+
+static void add_few_hits(struct strings *findings, const struct record *record)
+{
+    const struct pool_figures *pool = &record->report.pool;
+    const char *limit = record_setting(record, LIMIT);
+    strings_add(findings, "Only %s of the requests were hits.",
+                readable_share(pool->hits, pool->requests).text);
+    if (limit_looks_low(record))
+        string_append(&findings->items[findings->count - 1],
+                      " The likely cause is " LIMIT "%s%.40s, which keeps too little idle memory. "
+                      "To find a better one, run with --trace FILE, then gpushim replay FILE.",
+                      limit ? "=" : "", limit ? limit : "");
+}
+
 static void find_pool(struct strings *findings, const struct record *record)
 {
     const struct pool_figures *pool = &record->report.pool;
@@ -101,10 +136,7 @@ static void find_pool(struct strings *findings, const struct record *record)
                     readable_share(pool->hits, pool->requests).text,
                     readable_count(pool->requests).text);
     else if (is_on && requests >= MANY_REQUESTS)
-        strings_add(findings, "Only %s of the requests were hits.%s",
-                    readable_share(pool->hits, pool->requests).text,
-                    pool->forwarded[FORWARD_LIMIT] ? " A higher GPUSHIM_POOL_LIMIT keeps more."
-                                                   : "");
+        add_few_hits(findings, record);
     if (pool->failures > 0)
         strings_add(findings, "%s of the requests failed.", readable_count(pool->failures).text);
 }

@@ -49,9 +49,11 @@ static bool finish(struct sink *sink, int error)
     return !error || complain("cannot write %s: %s", sink->name, strerror(error));
 }
 
-bool sink_open(struct sink *sink, const char *path)
+bool sink_open_for(struct sink *sink, const char *path, enum content content)
 {
     bool is_stdout = !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+    if (!guard_allows(path, content))
+        return false;
     *sink = (struct sink){.name = is_stdout ? "the output" : path};
     sink->text = text_in(sink->buffer, sizeof sink->buffer);
     sink->text.drain = drain;
@@ -61,6 +63,11 @@ bool sink_open(struct sink *sink, const char *path)
         return finish(sink, errno);
     sink->screen = terminal_screen(sink->fd);
     return true;
+}
+
+bool sink_open(struct sink *sink, const char *path)
+{
+    return sink_open_for(sink, path, CONTENT_OTHER);
 }
 
 bool sink_close(struct sink *sink)

@@ -3,6 +3,7 @@
 #define GPUSHIM_CLI_SINK_H
 
 #include "base/text.h"
+#include "cli/output/guard.h"
 #include "report/screen.h"
 
 struct sink {
@@ -18,5 +19,8 @@ struct sink {
 /* NULL and "-" are stdout, which cannot fail to open. Both complain before they return false. */
 bool sink_open(struct sink *sink, const char *path);
 bool sink_close(struct sink *sink);
+
+/* For a result that may be a report. sink_open() replaces no report or trace. */
+bool sink_open_for(struct sink *sink, const char *path, enum content content);
 
 #endif

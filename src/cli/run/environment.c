@@ -55,6 +55,13 @@ static void search_folder_of(struct strings *environment, const char *library)
     free(folders);
 }
 
+static void set_from_flags(struct strings *environment, const struct invocation *invocation)
+{
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        if (invocation->settings[i])
+            environment_set(environment, setting_table[i].name, invocation->settings[i]);
+}
+
 struct strings environment_preloaded(const char *library, const struct invocation *invocation)
 {
     struct strings environment = environment_bare();
@@ -65,10 +72,20 @@ struct strings environment_preloaded(const char *library, const struct invocatio
     string_append(&preload, "%s%s", preload ? ":" : "", has_blank ? basename(library) : library);
     environment_set(&environment, "LD_PRELOAD", preload);
     free(preload);
-    for (size_t i = 0; i < SETTING_COUNT; i++)
-        if (invocation->settings[i])
-            environment_set(&environment, setting_table[i].name, invocation->settings[i]);
+    set_from_flags(&environment, invocation);
     return environment;
+}
+
+void environment_warn_of_mistakes(const struct invocation *invocation)
+{
+    struct strings environment = environment_bare();
+    set_from_flags(&environment, invocation);
+    char **entries = memory_zeroed(environment.count + 1, sizeof *entries);
+    for (size_t i = 0; i < environment.count; i++)
+        entries[i] = environment.items[i];
+    settings_load_from(entries);
+    free(entries);
+    strings_free(&environment);
 }
 
 void environment_report_into(struct strings *environment, const char *folder)

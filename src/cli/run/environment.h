@@ -10,6 +10,10 @@ struct strings environment_bare(void);
 /* The same with the library after any other preload, and the settings that were given as flags. */
 struct strings environment_preloaded(const char *library, const struct invocation *invocation);
 
+/* Gives the library's warnings of bad names and values, for a command that hides its program's
+ * stderr. A variable that a flag overrides is left out. */
+void environment_warn_of_mistakes(const struct invocation *invocation);
+
 /* A NULL value removes the variable. */
 void environment_set(struct strings *environment, const char *name, const char *value);
 

@@ -56,7 +56,7 @@ static bool save(const struct trial *trial, const struct mode *mode, const struc
     char *path = trial_folder(trial, mode);
     string_append(&path, "/run-%zu.json", mode->wall.count);
     struct sink sink;
-    bool saved = sink_open(&sink, path);
+    bool saved = sink_open_for(&sink, path, CONTENT_REPORT);
     if (saved) {
         report_write_json(&sink.text, &run->report);
         saved = sink_close(&sink);
@@ -138,21 +138,33 @@ static int run_once(struct trial *trial, size_t index, struct files files, bool 
     return status;
 }
 
+static int run_round(struct trial *trial, struct order *order, size_t round, struct files files)
+{
+    size_t turns[MOST_MODES], count = 0;
+    for (size_t index = 0; index < trial->mode_count; index++)
+        if (!trial->modes[index].fault)
+            turns[count++] = index;
+    order_next_round(order, turns, count);
+    int status = 0;
+    for (size_t i = 0; i < count && status == 0; i++) {
+        progress_show(round * trial->mode_count + i, trial->repeats * trial->mode_count,
+                      trial->modes[turns[i]].name);
+        status = run_once(trial, turns[i], files, true);
+    }
+    return status;
+}
+
 int trial_run(struct trial *trial)
 {
     struct files files = {string_format("%s/expected", trial->scratch),
                           string_format("%s/output", trial->scratch),
                           string_format("%s/errors", trial->scratch)};
-    size_t runs = trial->repeats * trial->mode_count;
-    progress_show(0, runs, "warm-up");
+    progress_show(0, trial->repeats * trial->mode_count, "warm-up");
     int status = run_once(trial, MODE_BARE,
                           (struct files){files.expected, files.expected, files.errors}, false);
-    for (size_t done = 0; done < runs && status == 0; done++) {
-        size_t index = (done + done / trial->mode_count) % trial->mode_count;
-        progress_show(done, runs, trial->modes[index].name);
-        if (!trial->modes[index].fault)
-            status = run_once(trial, index, files, true);
-    }
+    struct order order = {.last = MODE_BARE};
+    for (size_t round = 0; round < trial->repeats && status == 0; round++)
+        status = run_round(trial, &order, round, files);
     progress_end();
     free(files.expected);
     free(files.output);

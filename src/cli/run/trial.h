@@ -1,15 +1,13 @@
 /* A trial runs one program in several modes, again and again, and keeps what each run measured.
  *
- * A warm-up run comes first and is not counted. Each round then runs every mode once, starting one
- * mode later than the last round, so that drift and order weigh on all modes alike.
+ * A warm-up run comes first and is not counted. Each round then runs every mode once: see order.h.
  */
 #ifndef GPUSHIM_CLI_TRIAL_H
 #define GPUSHIM_CLI_TRIAL_H
 
 #include "cli/command.h"
 #include "cli/compare/comparison.h"
-
-#define MOST_MODES 12
+#include "cli/run/order.h"
 
 /* Those after MODE_POOLED are extra: the pool, and one more setting. */
 enum {
@@ -47,6 +45,9 @@ int trial_run(struct trial *trial);
 
 /* Where a mode's reports are. The caller frees it. */
 char *trial_folder(const struct trial *trial, const struct mode *mode);
+
+/* The repeats without which no gain can be proved, for this many modes. */
+size_t trial_fewest_repeats(const struct trial *trial);
 
 /* The modes' times, and the answer with its caveats. */
 void trial_write_times(struct text *out, struct screen screen, const struct trial *trial);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define LEAST_GAIN 0.02
+#define LEAST_EXTRA_GAIN 0.05 /* over the plain pool, to be worth a caveat */
 #define MODE_COLUMNS 10
 #define TIME_COLUMNS 10
 #define SPREAD_COLUMNS 7
@@ -34,6 +35,20 @@ static struct change gain_of(const struct trial *trial, const struct mode *mode)
     return sample_change(baseline, time);
 }
 
+/* Each mode that is tried is another chance for noise to pass as a gain. */
+static double significance_among(size_t tried)
+{
+    return SIGNIFICANCE / (double)tried;
+}
+
+size_t trial_fewest_repeats(const struct trial *trial)
+{
+    size_t repeats = FEWEST_REPEATS;
+    while (sample_least_p(repeats, repeats) >= significance_among(trial->mode_count - MODE_POOLED))
+        repeats++;
+    return repeats;
+}
+
 /* Why this mode cannot be recommended, or NULL if it can. */
 static const char *doubt_of(const struct trial *trial, const struct mode *mode)
 {
@@ -41,36 +56,34 @@ static const char *doubt_of(const struct trial *trial, const struct mode *mode)
     struct change wall = sample_change(&trial->modes[MODE_BARE].wall, &mode->wall);
     if (sample_median(&mode->hits) == 0 && !mode->serializes)
         return "the pool had no freed memory to hand out again";
-    if (gain.verdict == VERDICT_UNTESTED)
-        return "there were too few repeats to tell one from noise";
-    /* Each mode that is tried is another chance for noise to pass as a gain. */
-    if (gain.p >= SIGNIFICANCE / (double)(trial->mode_count - MODE_POOLED))
-        return "the difference is within the noise, and more --repeats would show a smaller one";
+    if (gain.p >= significance_among(trial->mode_count - MODE_POOLED))
+        return "the difference is within the noise; with more --repeats, a small gain may stand "
+               "out";
     if (gain.amount > 0 || (wall.verdict == VERDICT_SIGNIFICANT && wall.amount > 0))
         return "the program is slower with the pool";
     return gain.fraction > -LEAST_GAIN ? "the pool saves less than 2%" : NULL;
 }
 
-static bool is_clearly_faster(const struct trial *trial, const struct mode *mode,
-                              const struct mode *other)
+static bool extra_beats(const struct trial *trial, const struct mode *extra,
+                        const struct mode *other)
 {
-    const struct sample *baseline;
-    struct change change =
-        sample_change(time_of(trial, other, &baseline), time_of(trial, mode, &baseline));
-    return change.verdict == VERDICT_SIGNIFICANT && change.fraction <= -LEAST_GAIN;
+    struct change change = knows_work(extra) && knows_work(other)
+                               ? sample_change(&other->work, &extra->work)
+                               : sample_change(&other->wall, &extra->wall);
+    return change.p < significance_among(trial->mode_count - MODE_POOLED - 1) &&
+           change.fraction <= -LEAST_EXTRA_GAIN;
 }
 
 /* The mode with the greatest gain that is beyond doubt, or NULL. An extra mode has caveats, so it
- * must also beat the plain pool. */
+ * must beat the plain pool, whether or not that is itself a gain. */
 static const struct mode *winner_of(const struct trial *trial)
 {
-    const struct mode *winner = NULL;
-    for (size_t i = MODE_POOLED; i < trial->mode_count; i++) {
-        const struct mode *mode = &trial->modes[i];
-        if (!mode->fault && !doubt_of(trial, mode) &&
-            (!winner || is_clearly_faster(trial, mode, winner)))
-            winner = mode;
-    }
+    const struct mode *pooled = &trial->modes[MODE_POOLED];
+    const struct mode *winner = doubt_of(trial, pooled) ? NULL : pooled;
+    for (const struct mode *extra = pooled + 1; extra < trial->modes + trial->mode_count; extra++)
+        if (!extra->fault && !doubt_of(trial, extra) && extra_beats(trial, extra, pooled) &&
+            (!winner || extra_beats(trial, extra, winner)))
+            winner = extra;
     return winner;
 }
 
@@ -177,12 +190,21 @@ static char *describe_gain(const struct trial *trial, const struct mode *mode, b
         measure_text(MEASURE_TIME, sample_median(&trial->modes[MODE_BARE].wall), utf8).text);
 }
 
+static char *describe_no_gain(const struct trial *trial)
+{
+    size_t fewest = trial_fewest_repeats(trial);
+    if (trial->repeats < fewest)
+        return string_format("There is no verdict%s: with this many modes, %zu repeats cannot tell "
+                             "any gain from noise. Use --repeats %zu or more.",
+                             scope_of(trial), trial->repeats, fewest);
+    return string_format("There is no gain%s: %s.", scope_of(trial),
+                         doubt_of(trial, &trial->modes[MODE_POOLED]));
+}
+
 void trial_write_answer(struct text *out, struct screen screen, const struct trial *trial)
 {
     const struct mode *winner = winner_of(trial);
-    char *answer = winner ? describe_gain(trial, winner, screen.utf8)
-                          : string_format("There is no gain%s: %s.", scope_of(trial),
-                                          doubt_of(trial, &trial->modes[MODE_POOLED]));
+    char *answer = winner ? describe_gain(trial, winner, screen.utf8) : describe_no_gain(trial);
     add_caveats(out, screen, trial);
     text_add(out, "\n");
     terminal_tone(out, screen, winner ? TONE_GOOD : TONE_STRONG);

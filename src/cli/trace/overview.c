@@ -6,6 +6,7 @@ struct survey {
     struct overview *overview;
     uint64_t duration_ns;
     struct holdings before;
+    uint64_t pooled_live_bytes;
 };
 
 static void add(struct amount *amount, uint64_t bytes)
@@ -46,7 +47,12 @@ static void follow_memory(struct survey *survey, const struct walk *walk, uint64
 {
     struct overview *overview = survey->overview;
     struct slot *slot = slot_at(survey, ns);
-    struct holdings now = survey->before = walk->total;
+    struct holdings now = walk->total;
+    /* A cut may have taken the lane that tells of the pool's growth, and left those of the calls.
+     */
+    if (overview->reserved_is_partial && now.reserved_bytes < survey->pooled_live_bytes)
+        now.reserved_bytes = survey->pooled_live_bytes;
+    survey->before = now;
     if (now.live_bytes < slot->least_live)
         slot->least_live = now.live_bytes;
     if (now.live_bytes > slot->most_live)
@@ -77,6 +83,12 @@ static void count_call(struct overview *overview, const struct trace_event *even
     }
 }
 
+static uint64_t pooled_size(const struct live *block)
+{
+    bool is_reused = block->served >= SERVED_REUSED && block->served < SERVED_FORWARDED;
+    return is_reused || block->served == SERVED_NEW ? block->size : 0;
+}
+
 static void survey_step(struct walk *walk, const struct step *step)
 {
     struct survey *survey = walk->visitor;
@@ -87,9 +99,11 @@ static void survey_step(struct walk *walk, const struct step *step)
     if (step->kind == STEP_ALLOCATED) {
         add(&overview->sizes[size_bin(event->size)], event->size);
         add(&overview->left, event->size);
+        survey->pooled_live_bytes += pooled_size(step->block);
     } else if (step->block) {
         add(&overview->lifetimes[lifetime_bin(event->time - step->block->born_ns)],
             step->block->size);
+        survey->pooled_live_bytes -= pooled_size(step->block);
         overview->left.count--;
         overview->left.bytes -= step->block->size;
     }
@@ -136,7 +150,7 @@ static void peak_step(struct walk *walk, const struct step *step)
 bool overview_take(struct overview *overview, struct conversion *conversion)
 {
     const struct trace *trace = conversion->trace;
-    *overview = (struct overview){0};
+    *overview = (struct overview){.reserved_is_partial = !trace->is_complete || trace->lost_events};
     struct survey survey = {overview, .duration_ns = trace->duration_ns};
     struct walk walk = {survey_step, &survey, .words = "reading"};
     if (!walk_through(&walk, trace))

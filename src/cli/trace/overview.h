@@ -23,7 +23,8 @@ struct peak_block {
 struct overview {
     uint64_t allocations, frees, failures, hits;
     uint64_t peak_live_bytes, peak_reserved_bytes, peak_ns, peak_event;
-    struct amount left; /* never freed */
+    bool reserved_is_partial; /* the peak is only a lower bound */
+    struct amount left;       /* never freed */
     struct {
         uint64_t count, total_ns;
     } served[OVERVIEW_WAYS]; /* of allocations */

@@ -60,7 +60,11 @@ bool convert_to_text(struct conversion *conversion)
         out, "  peak live      %s in %s block%s, at %s\n",
         readable_bytes(overview.peak_live_bytes).text, readable_count(overview.blocks_at_peak).text,
         overview.blocks_at_peak == 1 ? "" : "s", readable_duration(overview.peak_ns, utf8).text);
-    text_printf(out, "  peak reserved  %s\n", readable_bytes(overview.peak_reserved_bytes).text);
+    if (overview.peak_reserved_bytes == 0 && overview.peak_live_bytes > 0)
+        text_add(out, "  peak reserved  0 B: no block came from the pool\n");
+    else
+        text_printf(out, "  peak reserved  %s%s\n", overview.reserved_is_partial ? "at least " : "",
+                    readable_bytes(overview.peak_reserved_bytes).text);
     text_printf(out, "  never freed    %s in %s block%s\n",
                 readable_bytes(overview.left.bytes).text, readable_count(overview.left.count).text,
                 overview.left.count == 1 ? "" : "s");
