@@ -13,6 +13,10 @@ trap 'rm -r "$scratch"' EXIT
 # The loader splits LD_PRELOAD at blanks and colons, and has no way to quote them.
 [[ $library != *[\ :]* ]] || die "LD_PRELOAD cannot name a path with a blank or colon: $library"
 
+# The summary goes through a file, which has no width.
+{ width=$(stty size 2>/dev/null <&3) || width=; } 3<&1
+export COLUMNS=${COLUMNS:-${width#* }}
+
 run_example() { # off|on
     echo
     say "${driver_path:-}GPUSHIM_POOL=$1 LD_PRELOAD=$library $PWD/$example"

@@ -1,4 +1,4 @@
-/* Fills in `settings` from the environment: GPUSHIM_*, the rank, the sanitizer and the locale. */
+/* Fills in `settings` from the environment: GPUSHIM_*, the rank, the sanitizer and the terminal. */
 #include "base/log.h"
 #include "base/quantity.h"
 #include "base/settings.h"
@@ -51,6 +51,13 @@ static const char *find_sanitizer_variable(char *const *environment)
         if (strstr(lookup(environment, shared[i]), SANITIZER_LIBRARY))
             return shared[i];
     return NULL;
+}
+
+uint64_t settings_columns(char *const *environment)
+{
+    const char *digits = lookup(environment, "COLUMNS");
+    uint64_t columns;
+    return quantity_read_digits(&digits, &columns) ? columns : 0;
 }
 
 bool settings_locale_is_utf8(char *const *environment)
@@ -119,11 +126,19 @@ static void warn_of_value(const struct setting *setting, const char *value)
              used.length ? "using " : "ignoring it", used.data);
 }
 
+static void warn_of_doubt(const struct setting *setting, const char *value)
+{
+    const char *doubt = setting_doubt(setting, value, &settings);
+    if (doubt)
+        log_warn("%s=%.*s %s", setting->name, LONGEST_QUOTE, value, doubt);
+}
+
 void settings_load_from(char *const *environment)
 {
     settings.rank = find_rank(environment);
     settings.sanitizer_variable = find_sanitizer_variable(environment);
     settings.utf8 = settings_locale_is_utf8(environment);
+    settings.columns = settings_columns(environment);
     for (size_t i = 0; i < SETTING_COUNT; i++)
         setting_parse(&setting_table[i], "", &settings);
     settings.summary = settings.rank <= 0;
@@ -137,9 +152,12 @@ void settings_load_from(char *const *environment)
         if (setting_trim(&value) > 0 && !setting_parse(&setting_table[i], value, &settings))
             refused[i] = value;
     }
-    for (size_t i = 0; i < SETTING_COUNT; i++)
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
         if (refused[i])
             warn_of_value(&setting_table[i], refused[i]);
+        else
+            warn_of_doubt(&setting_table[i], lookup(environment, setting_table[i].name));
+    }
     for (; *environment; environment++)
         check_name(*environment);
 }

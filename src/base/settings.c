@@ -15,6 +15,7 @@ struct setting_type {
     /* `value` has no blanks around it, and is not NUL-terminated. */
     bool (*parse)(const struct setting_type *type, const char *value, size_t length, void *field);
     void (*print)(const struct setting_type *type, struct text *out, const void *field);
+    const char *(*doubt)(const char *value, size_t length, const void *field); /* optional */
     const char *allowed;
     const char *choices[5]; /* in the order of the field's enum */
     bool has_off;           /* "off" and its synonyms are the first choice, or DURATION_OFF */
@@ -110,6 +111,15 @@ static void print_limit(const struct setting_type *type, struct text *out, const
     quantity_print(out, limit->amount, limit->is_share ? share_units : size_units);
 }
 
+static const char *doubt_limit(const char *value, size_t length, const void *field)
+{
+    const struct memory_limit *limit = field;
+    bool has_unit = value[length - 1] < '0' || value[length - 1] > '9';
+    if (has_unit || limit->amount >= MIB || strspn(value, "0.") >= length)
+        return NULL;
+    return "has no unit, so it counts bytes and the pool keeps next to nothing; add M, G or %";
+}
+
 static bool parse_duration(const struct setting_type *type, const char *value, size_t length,
                            void *field)
 {
@@ -151,12 +161,21 @@ static void print_path(const struct setting_type *type, struct text *out, const 
     text_add(out, field);
 }
 
+static const char *doubt_path(const char *value, size_t length, const void *field)
+{
+    (void)field;
+    struct word word = word_of(value, length);
+    if (!means_on(&word) && !means_off(&word))
+        return NULL;
+    return "is no switch, so that is the file's name; leave it unset for no file";
+}
+
 #define TYPE(name, ...) \
     (&(const struct setting_type){.parse = parse_##name, .print = print_##name, __VA_ARGS__})
 #define SWITCH TYPE(switch, .allowed = "on or off")
-#define PATH        \
-    TYPE(path,      \
-         .allowed = \
+#define PATH                        \
+    TYPE(path, .doubt = doubt_path, \
+         .allowed =                 \
              "a path under 4096 bytes, with %p (pid), %h (host), %r (rank), %e (program) or %%")
 #define FIELD(name) offsetof(struct settings, name)
 
@@ -170,7 +189,8 @@ const struct setting setting_table[] = {
     {"GPUSHIM_POOL_LIMIT", "10%",
      "The most idle memory kept on each device. More gives more hits, and leaves less for other "
      "processes.",
-     TYPE(limit, .allowed = "a size such as 512M or 1.5GiB, or a share of the device up to 100%"),
+     TYPE(limit, .doubt = doubt_limit,
+          .allowed = "a size such as 512M or 1.5GiB, or a share of the device up to 100%"),
      FIELD(pool_limit)},
     {"GPUSHIM_POOL_DECAY", "5s",
      "Idle memory that goes unused for this long returns to the driver. With off, it is kept.",
@@ -242,6 +262,15 @@ bool setting_parse(const struct setting *setting, const char *value, struct sett
         length = strlen(value);
     }
     return setting->type->parse(setting->type, value, length, (char *)into + setting->offset);
+}
+
+const char *setting_doubt(const struct setting *setting, const char *value,
+                          const struct settings *from)
+{
+    size_t length = setting_trim(&value);
+    if (length == 0 || !setting->type->doubt)
+        return NULL;
+    return setting->type->doubt(value, length, (const char *)from + setting->offset);
 }
 
 void setting_print(struct text *out, const struct setting *setting, const struct settings *from)

@@ -65,8 +65,9 @@ struct settings {
     uint64_t serialize_timeout_ns;
     uint64_t interval_ns; /* or DURATION_OFF */
 
-    int rank;  /* given by the job's launcher, or NO_RANK */
-    bool utf8; /* whether the locale's terminal shows UTF-8 */
+    int rank;         /* given by the job's launcher, or NO_RANK */
+    bool utf8;        /* whether the locale's terminal shows UTF-8 */
+    uint64_t columns; /* from COLUMNS, or 0 */
 
     const char *sanitizer_variable; /* the name of one that compute-sanitizer sets, or null */
 
@@ -84,6 +85,7 @@ void settings_load(void);
 void settings_load_from(char *const *environment);
 
 bool settings_locale_is_utf8(char *const *environment);
+uint64_t settings_columns(char *const *environment);
 
 /* Reads one setting, with no warning, for code that may run before settings_load(). */
 void settings_peek(const char *name, struct settings *into);
@@ -112,6 +114,10 @@ size_t setting_trim(const char **value);
 
 /* An empty value stands for the default. False, with `into` untouched, if it is not allowed. */
 bool setting_parse(const struct setting *setting, const char *value, struct settings *into);
+
+/* For a value that was parsed into `from`: why it is unlikely to be what was meant, or null. */
+const char *setting_doubt(const struct setting *setting, const char *value,
+                          const struct settings *from);
 
 /* The value in its usual spelling. */
 void setting_print(struct text *out, const struct setting *setting, const struct settings *from);

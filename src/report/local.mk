@@ -10,7 +10,7 @@ src_report_libreport_la_SOURCES = \
 	src/report/list.c src/report/list.h \
 	src/report/readable.c src/report/readable.h \
 	src/report/report.h \
-	src/report/screen.h \
+	src/report/screen.c src/report/screen.h \
 	src/report/sites.c src/report/sites.h \
 	src/report/sparse.c src/report/sparse.h \
 	src/report/summary.c

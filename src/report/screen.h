@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define WIDE_COLUMNS 100
 #define NARROW_COLUMNS 80
@@ -20,5 +21,8 @@ struct screen {
     bool utf8;
     bool color;
 };
+
+/* The width for text on this descriptor, or for `asked` columns unless that is 0. */
+size_t screen_columns(int fd, uint64_t asked);
 
 #endif

@@ -151,9 +151,10 @@ static void finish(const struct report *report)
     static char buffer[SUMMARY_SIZE];
     struct text out = text_in(buffer, sizeof buffer);
     out.drain = drain_to_stderr;
-    report_write_summary(
-        &out, report, saved ? output_path() : NULL,
-        (struct screen){.columns = WIDE_COLUMNS, .most_rows = SUMMARY_ROWS, .utf8 = settings.utf8});
+    struct screen screen = {.columns = screen_columns(STDERR_FILENO, settings.columns),
+                            .most_rows = SUMMARY_ROWS,
+                            .utf8 = settings.utf8};
+    report_write_summary(&out, report, saved ? output_path() : NULL, screen);
     text_flush(&out);
 }
 

@@ -26,6 +26,7 @@ static const char closing[] =
     "| time | seconds, or `ns`, `us`, `ms`, `s`, `min`, `h` |\n\n"
     "`GPUSHIM_POOL_DECAY=0` is a time, and does not mean `off`.\n\n"
     "The summary uses UTF-8 if `LC_ALL`, `LC_CTYPE` or `LANG` asks for it, and ASCII otherwise.\n"
+    "It is 100 columns wide, or 80 if the terminal or `COLUMNS` is narrower.\n"
     "[File formats](formats.md) says how report files are named and where the rank comes from.\n";
 
 int main(void)

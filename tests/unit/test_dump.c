@@ -40,6 +40,43 @@ TEST(a_run_leaves_one_report_and_one_summary)
     assert_occurs(1, children_stderr(), "/work/r.json\n");
 }
 
+static size_t widest_rule(const char *text)
+{
+    size_t widest = 0;
+    for (; *text; text++)
+        if (strspn(text, "-") > widest)
+            widest = strspn(text, "-");
+    return widest;
+}
+
+TEST(the_summary_is_wide_by_default)
+{
+    child_run(launch_three, ENVIRONMENT("COLUMNS=many"));
+    assert_int_equal(widest_rule(children_stderr()), 100);
+}
+
+TEST(the_summary_fits_a_narrow_terminal)
+{
+    child_run(launch_three, ENVIRONMENT("COLUMNS=90"));
+    assert_int_equal(widest_rule(children_stderr()), 80);
+}
+
+TEST(a_value_that_was_likely_not_meant_holds_and_is_warned_of)
+{
+    child_run(launch_three, ENVIRONMENT("GPUSHIM_OUTPUT=On", "GPUSHIM_POOL_LIMIT=0.5"));
+    assert_occurs(1, children_stderr(), "GPUSHIM_OUTPUT=On is no switch");
+    assert_occurs(1, children_stderr(), "GPUSHIM_POOL_LIMIT=0.5 has no unit");
+    assert_occurs(1, file_text("On"), COMPLETE);
+}
+
+TEST(plain_zero_and_large_limits_are_not_doubted)
+{
+    child_run(launch_three, ENVIRONMENT("GPUSHIM_POOL_LIMIT=0 ", "GPUSHIM_OUTPUT=./on"));
+    child_run(launch_three, ENVIRONMENT("GPUSHIM_POOL_LIMIT=1073741824"));
+    child_run(launch_three, ENVIRONMENT("GPUSHIM_POOL_LIMIT=512K"));
+    assert_occurs(0, children_stderr(), "warning");
+}
+
 TEST(other_ranks_write_but_do_not_print)
 {
     pid_t pid = child_run(launch_three, ENVIRONMENT("GPUSHIM_OUTPUT=%r.%p", "PMI_RANK=5"));
@@ -231,6 +268,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_run_leaves_one_report_and_one_summary),
+        SCRATCH_TEST(the_summary_is_wide_by_default),
+        SCRATCH_TEST(the_summary_fits_a_narrow_terminal),
+        SCRATCH_TEST(a_value_that_was_likely_not_meant_holds_and_is_warned_of),
+        SCRATCH_TEST(plain_zero_and_large_limits_are_not_doubted),
         SCRATCH_TEST(other_ranks_write_but_do_not_print),
         SCRATCH_TEST(a_directory_gets_a_file_per_process),
         SCRATCH_TEST(two_long_paths_leave_room_for_every_setting),

@@ -1,14 +1,12 @@
 #include "cli/output/terminal.h"
 
 #include "base/clock.h"
-#include "base/quantity.h"
 #include "base/settings.h"
 #include "cli/memory.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #define MESSAGE_COLUMNS 2000
@@ -60,13 +58,9 @@ bool terminal_is_smart(int fd)
 
 struct screen terminal_screen(int fd)
 {
-    const char *asked = getenv("COLUMNS"), *no_color = getenv("NO_COLOR");
-    uint64_t columns = WIDE_COLUMNS;
-    struct winsize size;
-    if (!asked || !quantity_read_digits(&asked, &columns))
-        columns = ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : WIDE_COLUMNS;
+    const char *no_color = getenv("NO_COLOR");
     return (struct screen){
-        .columns = columns < WIDE_COLUMNS ? NARROW_COLUMNS : WIDE_COLUMNS,
+        .columns = screen_columns(fd, settings_columns(environ)),
         .utf8 = settings_locale_is_utf8(environ),
         .color = terminal_is_smart(fd) && !(no_color && *no_color),
     };
