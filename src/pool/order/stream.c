@@ -42,11 +42,19 @@ bool stream_fence(struct stream *stream, CUstream handle)
     return timeline_fence(&stream->timeline, stream->context->handle, handle);
 }
 
+static unsigned hash_of(const struct stream_key *key)
+{
+    uint64_t mixed = scatter(scatter((uintptr_t)key->context) ^ (uintptr_t)key->thread);
+
+    return (unsigned)(scatter(mixed ^ (uintptr_t)key->handle) >> 32);
+}
+
 static struct stream *table_find(const struct stream_key *key, uint64_t *generation)
 {
+    unsigned hash = hash_of(key);
     struct stream *stream;
 
-    HASH_FIND(hh, table, key, sizeof *key, stream);
+    HASH_FIND_BYHASHVALUE(hh, table, key, sizeof *key, hash, stream);
     if (stream)
         *generation = atomic_load(&stream->generation);
     return stream;
@@ -113,13 +121,14 @@ static struct stream *vacant_record(struct context *context)
 
 static void table_add(const struct stream_key *key, struct context *context, bool blocking)
 {
+    unsigned hash = hash_of(key);
     struct stream *stream = vacant_record(context);
 
     if (!stream)
         return;
     stream->key = *key;
     stream->blocking = blocking;
-    HASH_ADD(hh, table, key, sizeof *key, stream);
+    HASH_ADD_BYHASHVALUE(hh, table, key, sizeof *key, hash, stream);
     if (!stream->hh.tbl) {
         DL_APPEND(context->closed_streams, stream);
         return;
