@@ -143,7 +143,7 @@ static void add_frame(struct sink *sink, const struct followed *programs, const 
                                   : " does not exist yet: waiting for a report\n");
         return;
     }
-    text_printf(&sink->text, ": %zu of %zu running\n", running, count);
+    text_printf(&sink->text, ": %zu running, %zu not running\n", running, count - running);
     add_heading(sink,
                 "    pid rank state        time    calls/s    hits      live  reserved  command");
     size_t most = running ? (lines + 1) / 2 : lines;

@@ -260,7 +260,7 @@ class Top(Case):
             os.replace(self.folder / "draft", self.folder / "later")
             rest = process.stdout.read()
         self.assertNotIn("waiting", rest)
-        self.assertIn("later: 0 of 1 running", rest)
+        self.assertIn("later: 0 running, 1 not", rest)
 
     def test_states(self):
         self.gpushim("run", "-o", "done.json", EXAMPLE)
