@@ -46,9 +46,9 @@ class Replay(Case):
         for pool in ("on", "off"):
             self.assert_exact("tour", 3, ["0", "10%"], pool=pool)
 
-    def write_rounds(self, sizes, gap_ns):
+    def write_rounds(self, sizes, gap_ns, first_ns=0):
         events, here = [], {"context": 9, "device": 1}
-        for start in range(0, 10 * gap_ns, gap_ns):
+        for start in range(first_ns, first_ns + 10 * gap_ns, gap_ns):
             for kind in (MALLOC, FREE):
                 for address, size in enumerate(sizes, 1):
                     events.append(
@@ -61,6 +61,15 @@ class Replay(Case):
         for decay, hits in (("5s", 0), ("59min", 0), ("61min", 9), ("off", 9)):
             row = self.replay("--pool-limit", "1G", "--pool-decay", decay)["limits"][0]
             self.assertEqual(row["hits"], hits, decay)
+
+    def test_the_length_of_the_start_up_changes_nothing(self):
+        """The pauses are so near the decay that it matters where the pool's rounds fall."""
+        hits = set()
+        for start_up_ms in range(0, 250, 25):
+            self.write_rounds([8 * MIB], 1130 * 10**6, start_up_ms * 10**6)
+            hits.add(self.replay("--pool-limit", "1G", "--pool-decay", "1s")["limits"][0]["hits"])
+        self.assertEqual(len(hits), 1)
+        self.assertIn(hits.pop(), range(1, 9))
 
     def test_the_recorded_decay_is_the_default(self):
         self.workload("pauses", 3, pool_decay="10ms")

@@ -241,6 +241,9 @@ static void play(struct walk *walk, const struct step *step)
     const struct trace_event *event = step->event;
     if (walk->events % EVENTS_PER_REPORT == 0)
         atomic_store(&run->replay->events_done, walk->events);
+    /* The library keeps house only once CUDA is up, which time 0 is long before. */
+    if (!run->next_round_ns)
+        run->next_round_ns = event->time;
     keep_house_until(run, event->time);
     if (step->kind == STEP_VANISHED) {
         if (trace_is_allocation(event->kind) && step->block->mark)
