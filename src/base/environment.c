@@ -75,14 +75,11 @@ bool settings_locale_is_utf8(char *const *environment)
 static const char *nearest_name(const char *typed)
 {
     const char *nearest = NULL, *containing = NULL;
-    size_t least = ascii_slip_limit(typed);
+    struct guess guess = guess_begin(typed);
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         const char *name = setting_table[i].name;
-        size_t distance = ascii_edit_distance(typed, name + PREFIX_LENGTH);
-        if (distance < least) {
-            least = distance;
+        if (guess_improves(&guess, name + PREFIX_LENGTH))
             nearest = name;
-        }
         if (strlen(typed) > 2 && strstr(name + PREFIX_LENGTH, typed))
             containing = name;
     }

@@ -174,7 +174,8 @@ static size_t least_of(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-size_t ascii_edit_distance(const char *typed, const char *name)
+/* Levenshtein's, ignoring case. SIZE_MAX if `typed` is longer than any name would be. */
+static size_t edit_distance(const char *typed, const char *name)
 {
     size_t length = strlen(typed), row[LONGEST_TYPED + 1];
     if (length > LONGEST_TYPED)
@@ -192,7 +193,16 @@ size_t ascii_edit_distance(const char *typed, const char *name)
     return row[length];
 }
 
-size_t ascii_slip_limit(const char *typed)
+struct guess guess_begin(const char *typed)
 {
-    return 2 + strlen(typed) / 4;
+    return (struct guess){typed, 2 + strlen(typed) / 4};
+}
+
+bool guess_improves(struct guess *guess, const char *name)
+{
+    size_t distance = edit_distance(guess->typed, name);
+    if (distance >= guess->distance)
+        return false;
+    guess->distance = distance;
+    return true;
 }

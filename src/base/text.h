@@ -54,10 +54,15 @@ static inline int ascii_upper(int c)
 
 bool ascii_equal_ignoring_case(const char *a, const char *b);
 
-/* Levenshtein's, ignoring case. SIZE_MAX if `typed` is longer than any name would be. */
-size_t ascii_edit_distance(const char *typed, const char *name);
+/* A search for the name that was meant, among those that are a slip of the fingers away. */
+struct guess {
+    const char *typed;
+    size_t distance; /* that the next name has to beat */
+};
 
-/* A name at less than this distance may be what was meant. */
-size_t ascii_slip_limit(const char *typed);
+struct guess guess_begin(const char *typed);
+
+/* Whether this name is the best so far. Case is ignored. */
+bool guess_improves(struct guess *guess, const char *name);
 
 #endif

@@ -103,19 +103,11 @@ static bool take_setting(struct invocation *into, size_t index, const struct fla
     return complain("--%s=%.60s is not valid: expected %s", flag->name, value, allowed.data);
 }
 
-struct guess {
-    const char *typed;
-    size_t distance;
-    struct flag_name name;
-};
-
-static void consider(struct guess *guess, const char *name)
+static void consider(struct guess *guess, const char *name, struct flag_name *nearest)
 {
-    size_t distance = ascii_edit_distance(guess->typed, name);
-    if (distance >= guess->distance)
+    if (!guess_improves(guess, name))
         return;
-    guess->distance = distance;
-    struct text text = text_in(guess->name.text, sizeof guess->name.text);
+    struct text text = text_in(nearest->text, sizeof nearest->text);
     text_add(&text, name);
 }
 
@@ -124,16 +116,17 @@ static struct flag_name nearest_flag(const struct command *command, const char *
 {
     word += strspn(word, "-");
     char *typed = string_format("%.*s", (int)strcspn(word, "="), word);
-    struct guess guess = {typed, ascii_slip_limit(typed), {""}};
-    consider(&guess, help_flag.name);
+    struct guess guess = guess_begin(typed);
+    struct flag_name nearest = {""};
+    consider(&guess, help_flag.name, &nearest);
     for (const struct flag *flag = command->flags; flag->name; flag++)
         if (flag->help)
-            consider(&guess, flag->name);
+            consider(&guess, flag->name, &nearest);
     for (size_t i = 0; i < SETTING_COUNT; i++)
         if (command_offers(command, &setting_table[i]))
-            consider(&guess, name_of(&setting_table[i]).text);
+            consider(&guess, name_of(&setting_table[i]).text, &nearest);
     free(typed);
-    return guess.name;
+    return nearest;
 }
 
 static bool complain_of_flag(const struct command *command, const char *word)

@@ -38,14 +38,10 @@ static int show(const struct command *command, bool version)
 static const char *nearest_command(const char *typed)
 {
     const char *nearest = NULL;
-    size_t least = ascii_slip_limit(typed);
-    for (size_t i = 0; commands[i]; i++) {
-        size_t distance = ascii_edit_distance(typed, commands[i]->name);
-        if (distance < least) {
-            least = distance;
+    struct guess guess = guess_begin(typed);
+    for (size_t i = 0; commands[i]; i++)
+        if (guess_improves(&guess, commands[i]->name))
             nearest = commands[i]->name;
-        }
-    }
     return nearest;
 }
 

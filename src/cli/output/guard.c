@@ -12,8 +12,7 @@
 #define FORMAT_KEY "\"format\""
 #define REPORT_VALUE "\"" REPORT_FORMAT "\""
 
-/* Not by parsing, which a cut file would fail. Within a JSON string, the quotes would be escaped.
- */
+/* Not by parsing, which a cut file would fail. Inside a JSON string, quotes would be escaped. */
 static bool names_report_format(const char *text)
 {
     for (const char *at = text; (at = strstr(at, FORMAT_KEY));) {

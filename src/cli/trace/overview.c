@@ -48,8 +48,7 @@ static void follow_memory(struct survey *survey, const struct walk *walk, uint64
     struct overview *overview = survey->overview;
     struct slot *slot = slot_at(survey, ns);
     struct holdings now = walk->total;
-    /* A cut may have taken the lane that tells of the pool's growth, and left those of the calls.
-     */
+    /* A cut may have taken the lane that tells of the pool's growth, and left the calls' lanes. */
     if (overview->reserved_is_partial && now.reserved_bytes < survey->pooled_live_bytes)
         now.reserved_bytes = survey->pooled_live_bytes;
     survey->before = now;
