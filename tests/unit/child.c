@@ -33,7 +33,7 @@ int scratch_enter(void **state)
     (void)state;
     const char *parent = getenv("TMPDIR");
     snprintf(scratch, sizeof scratch, "%s/gpushim-test-XXXXXX", parent ? parent : "/tmp");
-    return !mkdtemp(scratch) || chdir(scratch) || mkdir("work", 0700) || chdir("work");
+    return !mkdtemp(scratch) || chdir(scratch) || mkdir("inner", 0700) || chdir("inner");
 }
 
 static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *walk)

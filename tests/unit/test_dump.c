@@ -37,7 +37,7 @@ TEST(a_run_leaves_one_report_and_one_summary)
     assert_occurs(1, file_text("r.json"), "\"count\": 3,");
     assert_occurs(1, file_text("r.json"), "12080, \"cards\": [\"Card A\", \"Card B\"]");
     assert_occurs(1, children_stderr(), SUMMARY);
-    assert_occurs(1, children_stderr(), "/work/r.json\n");
+    assert_occurs(1, children_stderr(), "/inner/r.json\n");
 }
 
 static size_t widest_rule(const char *text)

@@ -147,13 +147,24 @@ static void grow_and_shrink(void *unused)
         warm(ASYNC, 4096);
 }
 
-static void ask_while_the_pool_changes(int rounds)
+static void ask_for_used(CUmemoryPool pool)
+{
+    WITHIN(pool_counter(pool, USED), 0, 4096);
+}
+
+static void ask_for_a_fresh_peak(CUmemoryPool pool)
+{
+    OK(cuMemPoolSetAttribute(pool, USED_HIGH, &(uint64_t){0}));
+    WITHIN(pool_counter(pool, USED_HIGH), 0, 4096);
+}
+
+static void ask_while_the_pool_changes(void (*ask)(CUmemoryPool), int rounds)
 {
     CUmemoryPool pool = default_pool();
     pthread_t thread = start_thread(grow_and_shrink, NULL);
 
     for (int asked = 0; (asked < rounds || growths < rounds) && !any_check_failed(); asked++)
-        WITHIN(pool_counter(pool, USED), 0, 4096);
+        ask(pool);
     asked_enough = true;
     pthread_join(thread, NULL);
 }
@@ -161,7 +172,7 @@ static void ask_while_the_pool_changes(int rounds)
 CASE(pool_counters_never_show_a_segment_on_its_way, .traits = PRELOADED,
      .settings = "GPUSHIM_POOL_LIMIT=0")
 {
-    ask_while_the_pool_changes(sim ? 5000 : 200);
+    ask_while_the_pool_changes(ask_for_used, sim ? 5000 : 200);
 }
 
 static CUresult slow_down_pool_calls(const char *name)
@@ -176,22 +187,13 @@ CASE(pool_counters_are_not_starved_by_growth, .traits = SIMULATED | PRELOADED,
      .settings = "GPUSHIM_POOL_LIMIT=0")
 {
     sim->observe(slow_down_pool_calls);
-    ask_while_the_pool_changes(50);
+    ask_while_the_pool_changes(ask_for_used, 50);
 }
 
 CASE(the_peak_never_shows_a_segment_on_its_way, .traits = PRELOADED,
      .settings = "GPUSHIM_POOL_LIMIT=0")
 {
-    CUmemoryPool pool = default_pool();
-    pthread_t thread = start_thread(grow_and_shrink, NULL);
-    int rounds = sim ? 20000 : 200;
-
-    for (int asked = 0; (asked < rounds || growths < rounds) && !any_check_failed(); asked++) {
-        OK(cuMemPoolSetAttribute(pool, USED_HIGH, &(uint64_t){0}));
-        WITHIN(pool_counter(pool, USED_HIGH), 0, 4096);
-    }
-    asked_enough = true;
-    pthread_join(thread, NULL);
+    ask_while_the_pool_changes(ask_for_a_fresh_peak, sim ? 20000 : 200);
 }
 
 static void expect_current_pool(CUmemoryPool pool)

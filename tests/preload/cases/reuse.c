@@ -80,10 +80,8 @@ CASE(blocks_freed_on_another_stream_come_back, .traits = PRELOADED)
 }
 
 /* The consumer keeps up, but the program learns that from an event, which the pool does not see. */
-CASE(frees_on_another_stream_come_back_under_a_small_limit, .traits = PRELOADED,
-     .settings = "GPUSHIM_POOL_LIMIT=4M GPUSHIM_POOL_DECAY=off")
+static void feed_a_quick_consumer(CUstream consumer)
 {
-    CUstream consumer = new_stream();
     CUevent done = new_event();
 
     for (int i = 0; i < 100; i++) {
@@ -94,6 +92,12 @@ CASE(frees_on_another_stream_come_back_under_a_small_limit, .traits = PRELOADED,
         OK(cuEventRecord(done, consumer));
         OK(cuEventSynchronize(done));
     }
+}
+
+CASE(frees_on_another_stream_come_back_under_a_small_limit, .traits = PRELOADED,
+     .settings = "GPUSHIM_POOL_LIMIT=4M GPUSHIM_POOL_DECAY=off")
+{
+    feed_a_quick_consumer(new_stream());
     expect_figure("over_limit", 0, 0);
     expect_figure("hits", 98, 99);
 }
@@ -123,7 +127,6 @@ CASE(stuck_streams_only_delay_anothers_frees, .traits = SIMULATED | PRELOADED,
      .settings = "GPUSHIM_POOL_LIMIT=16M")
 {
     CUstream consumer = new_stream();
-    CUevent done = new_event();
 
     for (int i = 0; i < 12; i++) {
         CUstream stuck = new_stream();
@@ -133,14 +136,7 @@ CASE(stuck_streams_only_delay_anothers_frees, .traits = SIMULATED | PRELOADED,
         hold(stuck);
         OK(cuMemFreeAsync(block, stuck));
     }
-    for (int i = 0; i < 100; i++) {
-        CUdeviceptr block = take(ASYNC, 3 * MIB);
-
-        OK(cuStreamSynchronize(work));
-        OK(cuMemFreeAsync(block, consumer));
-        OK(cuEventRecord(done, consumer));
-        OK(cuEventSynchronize(done));
-    }
+    feed_a_quick_consumer(consumer);
     expect_figure("over_limit", 0, 60);
 }
 
